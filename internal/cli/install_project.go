@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -80,7 +81,7 @@ func (a *app) awaitFanOut(ctx context.Context, c *client, app string) error {
 			}
 			return nil
 		}
-		if err := pause(ctx, fanOutPoll); err != nil {
+		if err := gax.Sleep(ctx, fanOutPoll); err != nil {
 			return err
 		}
 	}

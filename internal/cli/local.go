@@ -7,6 +7,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
+
 	"github.com/eclusa-data/eclusa/internal/datadir"
 )
 
@@ -46,7 +48,7 @@ func (a *app) findHost(ctx context.Context) (dir datadir.Dir, host *datadir.Host
 		if err = errors.Join(err, leave()); err != nil || host != nil {
 			break
 		}
-		err = pause(ctx, hostPoll)
+		err = gax.Sleep(ctx, hostPoll)
 	}
 	return dir, host, other, nil, err
 }
@@ -100,13 +102,4 @@ func reachable(address string) string {
 		return net.JoinHostPort("127.0.0.1", port)
 	}
 	return address
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -166,7 +167,7 @@ func (a *app) claim(ctx context.Context) (*datadir.Host, error) {
 			a.notef("Waiting for another eclusa command to finish with %s", dir)
 			told = true
 		}
-		if err := pause(ctx, hostPoll); err != nil {
+		if err := gax.Sleep(ctx, hostPoll); err != nil {
 			return nil, err
 		}
 	}

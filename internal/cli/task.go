@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/googleapis/gax-go/v2"
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -198,7 +199,7 @@ func (a *app) follow(ctx context.Context, c *client, id string, shown *int) (*pb
 		if task != nil || heard.IsZero() {
 			heard = time.Now()
 		}
-		if a.server == "" || status.Code(err) != codes.Unavailable || time.Since(heard) > patience || pause(ctx, interval) != nil {
+		if a.server == "" || status.Code(err) != codes.Unavailable || time.Since(heard) > patience || gax.Sleep(ctx, interval) != nil {
 			return task, err
 		}
 	}

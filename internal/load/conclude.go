@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/run"
@@ -31,7 +33,7 @@ func (j *job) conclude(ctx context.Context) error {
 		}
 		p := t.Progress
 		if t.Done = p.Failed == 0; !t.Done {
-			t.Error = fmt.Sprintf("%d of %s failed: the log and the ledger say why. Mend the cause, then retry the task", p.Failed, count(p.Files, "file"))
+			t.Error = fmt.Sprintf("%d of %s failed: the log and the ledger say why. Mend the cause, then retry the task", p.Failed, english.Plural(int(p.Files), "file", ""))
 		}
 		if p.Files == 0 {
 			return nil
@@ -96,10 +98,10 @@ func shortcomings(batch []catalog.LoadFile) (lacks []string) {
 		states[f.State]++
 	}
 	if n := states[catalog.FileFailed]; n > 0 {
-		lacks = append(lacks, count(n, "file")+" failed")
+		lacks = append(lacks, english.Plural(int(n), "file", "")+" failed")
 	}
 	if n := states[catalog.FileListed] + states[catalog.FileLanded] + states[catalog.FilePacked]; n > 0 {
-		lacks = append(lacks, count(n, "file")+" not loaded yet")
+		lacks = append(lacks, english.Plural(int(n), "file", "")+" not loaded yet")
 	}
 	return append(lacks, gaps(batch)...)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/connection"
 	"github.com/eclusa-data/eclusa/internal/run"
@@ -45,7 +47,7 @@ func (s Service) DueTenants(ctx context.Context, ref run.Ref, limit int) (due []
 		t.Progress.Tenants = int64(len(ended) + len(due))
 		if t.Status == catalog.Ready {
 			t.Status, t.Started = catalog.Running, catalog.Now()
-			if err := q.Log(ctx, *t, catalog.Info, fmt.Sprintf("Loading %s with connection %s", count(int64(len(due)), "tenant"), c.Name)); err != nil {
+			if err := q.Log(ctx, *t, catalog.Info, fmt.Sprintf("Loading %s with connection %s", english.Plural(len(due), "tenant", ""), c.Name)); err != nil {
 				return err
 			}
 		}
@@ -72,7 +74,7 @@ func concludeRun(ctx context.Context, q catalog.Queries, t *catalog.Task, ended 
 	}
 	slices.Sort(names)
 	if t.Done = len(names) == 0; !t.Done {
-		t.Error = fmt.Sprintf("%d of %s did not complete: %s", len(names), count(int64(len(ended)), "tenant"), someOf(names))
+		t.Error = fmt.Sprintf("%d of %s did not complete: %s", len(names), english.Plural(len(ended), "tenant", ""), someOf(names))
 	}
 	return q.Log(ctx, *t, catalog.Info, summary(*t))
 }

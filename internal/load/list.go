@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/bucket"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
@@ -39,7 +41,7 @@ func (s Service) List(ctx context.Context, ref run.Ref) (found bool, err error) 
 			t.Progress.Files, recorded.ListedAttempt = files, ref.Attempt
 			message := "The bucket has nothing new"
 			if found {
-				message = "Found " + count(files, "file") + " to load"
+				message = "Found " + english.Plural(int(files), "file", "") + " to load"
 			}
 			if err := q.Log(ctx, *t, catalog.Info, message); err != nil {
 				return err

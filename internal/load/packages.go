@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/bucket"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
@@ -236,7 +238,7 @@ func (j *job) write(ctx context.Context, table *catalog.Staging, files []catalog
 			p.Packages, p.Loaded, p.Superseded = p.Packages+1, p.Loaded+int64(len(files)), p.Superseded+stored.Superseded
 			t.Rows.Written += stored.Rows
 			return q.Log(ctx, *t, catalog.Info, fmt.Sprintf("Package %d: %s from %s into %s. %d of %d files done (%d%%)",
-				p.Packages, count(stored.Rows, "row"), count(int64(len(files)), "file"), table, p.FilesDone(), p.Files, p.Percent()))
+				p.Packages, english.Plural(int(stored.Rows), "row", ""), english.Plural(len(files), "file", ""), table, p.FilesDone(), p.Files, p.Percent()))
 		})
 	}
 	return nil, nil
@@ -309,7 +311,7 @@ func copyAgain(ctx context.Context, q catalog.Queries, t *catalog.Task, lost []c
 	t.Progress.Left += int64(len(lost))
 	return errors.Join(
 		q.SetFileOutcome(ctx, idsOf(lost), catalog.FileOutcome{State: catalog.FileListed}),
-		q.Log(ctx, *t, catalog.Warn, "Left for the next run, as gone from the landing: "+count(int64(len(lost)), "file")))
+		q.Log(ctx, *t, catalog.Warn, "Left for the next run, as gone from the landing: "+english.Plural(len(lost), "file", "")))
 }
 
 // markLoaded records that a package has landed, and moves its table's mark.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/field"
 	"github.com/eclusa-data/eclusa/internal/intake"
@@ -28,5 +30,5 @@ func (j *job) changeSchema(ctx context.Context, q catalog.Queries, parent catalo
 	return grown, errors.Join(
 		q.SaveTask(ctx, change),
 		q.Log(ctx, change, catalog.Info, fmt.Sprintf("Added to %s: %s", table, strings.Join(added, ", "))),
-		q.Log(ctx, parent, catalog.Info, fmt.Sprintf("Task %s added %s to %s", change.ID, count(int64(len(added)), "field"), table)))
+		q.Log(ctx, parent, catalog.Info, fmt.Sprintf("Task %s added %s to %s", change.ID, english.Plural(len(added), "field", ""), table)))
 }

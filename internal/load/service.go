@@ -180,10 +180,3 @@ func idsOf(files []catalog.LoadFile) []string {
 	}
 	return ids
 }
-
-func count(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 
@@ -66,7 +67,7 @@ func (j *job) transfer(ctx context.Context) error {
 	}
 	return j.Change(ctx, j.ref, func(q catalog.Queries, t *catalog.Task) error {
 		if left > 0 {
-			return q.Log(ctx, *t, catalog.Warn, "Left for the next run, as overwritten or removed since the listing: "+count(left, "file"))
+			return q.Log(ctx, *t, catalog.Warn, "Left for the next run, as overwritten or removed since the listing: "+english.Plural(int(left), "file", ""))
 		}
 		return q.Log(ctx, *t, catalog.Info, "Transferred the files to "+arrivals)
 	})

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/medallion"
 	"github.com/eclusa-data/eclusa/internal/typing"
 )
@@ -158,7 +160,7 @@ func (d *drafter) writeColumn(c *Column) {
 		d.linef("      %s: %s", name, guess.Type)
 	}
 	if c.Guess.Misfits > 0 {
-		d.warnf("Column %s is a %s but for %s, so look for rejected rows in %s", c.Name, guess.Type, plural(guess.Misfits, "value"), medallion.Rejected.Table(d.Name))
+		d.warnf("Column %s is a %s but for %s, so look for rejected rows in %s", c.Name, guess.Type, english.Plural(int(guess.Misfits), "value", ""), medallion.Rejected.Table(d.Name))
 	}
 }
 

@@ -94,15 +94,13 @@ func (s Service) loaded(ctx context.Context, tenant string, table bronze.Table) 
 		return Profile{}, err
 	}
 	if count := overlong[0][0].(int64); count > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("The file has %s with more cells than the header, which Silver rejects unless the table has keepExtraFields: true", plural(count, "row")))
+		p.Notes = append(p.Notes, fmt.Sprintf("The file has %s with more cells than the header, which Silver rejects unless the table has keepExtraFields: true", english.Plural(int(count), "row", "")))
 	}
 	if asides := table.Rows - p.Rows; asides > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("The file has %s of totals or with the header again, which this profile leaves out and Silver rejects", plural(asides, "row")))
+		p.Notes = append(p.Notes, fmt.Sprintf("The file has %s of totals or with the header again, which this profile leaves out and Silver rejects", english.Plural(int(asides), "row", "")))
 	}
 	if table.Escaped > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf(`The file has %s with bytes that are not UTF-8, which are kept as \xNN`, plural(table.Escaped, "cell")))
+		p.Notes = append(p.Notes, fmt.Sprintf(`The file has %s with bytes that are not UTF-8, which are kept as \xNN`, english.Plural(int(table.Escaped), "cell", "")))
 	}
 	return p, nil
 }
-
-func plural(count int64, noun string) string { return english.Plural(int(count), noun, "") }

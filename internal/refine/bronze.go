@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/bronze"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
@@ -48,7 +50,7 @@ func (j *Job) bronze(ctx context.Context, program medallion.Program, node medall
 	if declared.Mode == medallion.Append {
 		err = j.merge(ctx, declared, last.Table, &read, scratch)
 	} else {
-		j.log(catalog.Info, "%s has %s", node.Name, rows(read.Table.Rows))
+		j.log(catalog.Info, "%s has %s", node.Name, english.Plural(int(read.Table.Rows), "row", ""))
 	}
 	if err != nil {
 		return table, err
@@ -117,7 +119,7 @@ func (j *Job) merge(ctx context.Context, table medallion.Table, old bronze.Table
 	added := read.Table.Rows - old.Rows
 	read.Ingested = added
 	j.log(catalog.Info, "%s has %s: %d were read, of which %d are new and %d were there already",
-		medallion.Bronze.Table(table.Name), rows(read.Table.Rows), fresh.Rows, added, fresh.Rows-added)
+		medallion.Bronze.Table(table.Name), english.Plural(int(read.Table.Rows), "row", ""), fresh.Rows, added, fresh.Rows-added)
 	return nil
 }
 

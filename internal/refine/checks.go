@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/medallion"
 	"github.com/eclusa-data/eclusa/internal/plan"
@@ -40,11 +42,11 @@ func sizeProblem(checks medallion.Checks, table plan.LayerTable) string {
 	share, limited := new(big.Rat).SetString(checks.MaxRejectedShare)
 	switch {
 	case checks.MinRows != nil && table.Rows < *checks.MinRows:
-		return fmt.Sprintf("it has %s, and minRows is %d", rows(table.Rows), *checks.MinRows)
+		return fmt.Sprintf("it has %s, and minRows is %d", english.Plural(int(table.Rows), "row", ""), *checks.MinRows)
 	case checks.MaxRows != nil && table.Rows > *checks.MaxRows:
-		return fmt.Sprintf("it has %s, and maxRows is %d", rows(table.Rows), *checks.MaxRows)
+		return fmt.Sprintf("it has %s, and maxRows is %d", english.Plural(int(table.Rows), "row", ""), *checks.MaxRows)
 	case limited && rejected > 0 && big.NewRat(rejected, table.Rows+rejected).Cmp(share) > 0:
-		return fmt.Sprintf("it rejects %d of %s, and maxRejectedShare is %s", rejected, rows(table.Rows+rejected), checks.MaxRejectedShare)
+		return fmt.Sprintf("it rejects %d of %s, and maxRejectedShare is %s", rejected, english.Plural(int(table.Rows+rejected), "row", ""), checks.MaxRejectedShare)
 	}
 	return ""
 }

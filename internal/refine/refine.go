@@ -64,7 +64,7 @@ func (j *Job) Build(ctx context.Context, name, scratch string) (table plan.Layer
 		table, err = j.silver(ctx, node, program.Needed[node.Declared], scratch)
 	default:
 		if table, err = j.build(ctx, node, scratch); err == nil && node.Layer == medallion.Gold {
-			j.log(catalog.Info, "%s has %s", name, rows(table.Rows))
+			j.log(catalog.Info, "%s has %s", name, english.Plural(int(table.Rows), "row", ""))
 		}
 	}
 	if err != nil {
@@ -140,5 +140,3 @@ func (j *Job) asker(scope warehouse.Scope) typing.Ask {
 func (j *Job) log(level catalog.Level, format string, args ...any) {
 	j.Lines = append(j.Lines, catalog.LogLine{Level: level, Message: fmt.Sprintf(format, args...)})
 }
-
-func rows(n int64) string { return english.Plural(int(n), "row", "") }

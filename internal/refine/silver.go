@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/medallion"
 	"github.com/eclusa-data/eclusa/internal/plan"
@@ -43,7 +45,7 @@ func (j *Job) silver(ctx context.Context, node medallion.Node, needed []string, 
 	rejected := plan.Rejections{Invalid: counts[0][0].(int64), Duplicate: counts[0][1].(int64), Filtered: counts[0][2].(int64)}
 	table.Readings, table.Rejections, table.Rows = readings, rejected, table.Rows-rejected.Total()
 	j.log(catalog.Info, "%s has %s, and rejects %d: %d invalid, %d duplicate, %d filtered",
-		node.Name, rows(table.Rows), rejected.Total(), rejected.Invalid, rejected.Duplicate, rejected.Filtered)
+		node.Name, english.Plural(int(table.Rows), "row", ""), rejected.Total(), rejected.Invalid, rejected.Duplicate, rejected.Filtered)
 	return table, nil
 }
 

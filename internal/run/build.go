@@ -157,12 +157,12 @@ func report(step plan.Step, mapping plan.Mapping, result plan.Result) (lines []c
 		lines = append(lines, catalog.LogLine{Level: level, Message: fmt.Sprintf(format, args...)})
 	}
 	if step.Withdraws() {
-		add(catalog.Info, "Only later versions wrote to %s, which loses their %s", step.Output, countRows(rows.Replaced))
+		add(catalog.Info, "Only later versions wrote to %s, which loses their %s", step.Output, english.Plural(int(rows.Replaced), "row", ""))
 		return lines
 	}
-	add(catalog.Info, "%s returned %s", step.Script.Path, countRows(rows.Returned+result.Others))
+	add(catalog.Info, "%s returned %s", step.Script.Path, english.Plural(int(rows.Returned+result.Others), "row", ""))
 	if result.Others > 0 {
-		add(catalog.Info, "Left out as those of tenants that the run is not for: %s", countRows(result.Others))
+		add(catalog.Info, "Left out as those of tenants that the run is not for: %s", english.Plural(int(result.Others), "row", ""))
 	}
 	if len(mapping.Dropped) > 0 {
 		add(catalog.Warn, "Columns that %s lacks were left out: %s", step.Output, strings.Join(mapping.Dropped, ", "))
@@ -179,14 +179,10 @@ func report(step plan.Step, mapping plan.Mapping, result plan.Result) (lines []c
 		add(catalog.Info, "These rows replace all that %s has", step.Output)
 	}
 	if rows.Repeated > 0 {
-		add(catalog.Info, "Left out as exact repeats of other rows: %s", countRows(rows.Repeated))
+		add(catalog.Info, "Left out as exact repeats of other rows: %s", english.Plural(int(rows.Repeated), "row", ""))
 	}
 	if rows.Outdated > 0 {
 		add(catalog.Warn, "Records that keep their values, because %s has a version with a higher __mdmCounterForEntity: %d", step.Output, rows.Outdated)
 	}
 	return lines
-}
-
-func countRows(n int64) string {
-	return english.Plural(int(n), "row", "")
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/refine"
@@ -175,12 +177,12 @@ func complete(task *catalog.Task, steps []catalog.TaskStep) catalog.LogLine {
 	if report := reportOf(*task, steps); len(report.Tables) > 0 {
 		return catalog.LogLine{Level: catalog.Info, Message: message + describeReport(report)}
 	}
-	message += countRows(task.Rows.Written)
+	message += english.Plural(int(task.Rows.Written), "row", "")
 	if task.Rows.Deleted > 0 {
 		message += fmt.Sprintf(" (%d deleted, %d rejected)", task.Rows.Deleted-task.Rows.Rejected, task.Rows.Rejected)
 	}
 	if task.Replaces() {
-		message += fmt.Sprintf(" in place of %s; records retired: %d", countRows(task.Rows.Replaced), task.Rows.Retired)
+		message += fmt.Sprintf(" in place of %s; records retired: %d", english.Plural(int(task.Rows.Replaced), "row", ""), task.Rows.Retired)
 	}
 	return catalog.LogLine{Level: catalog.Info, Message: message}
 }

@@ -190,5 +190,5 @@ func reportOf(task catalog.Task, steps []catalog.TaskStep) catalog.RefreshReport
 func describeReport(report catalog.RefreshReport) string {
 	totals := report.Totals()
 	return fmt.Sprintf("%s together: Silver has %s, and %s %d", english.Plural(len(report.Tables), "table", ""),
-		countRows(totals.Silver), english.Plural(totals.Marts, "mart has", "marts have"), totals.Gold)
+		english.Plural(int(totals.Silver), "row", ""), english.Plural(totals.Marts, "mart has", "marts have"), totals.Gold)
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
+
 	"github.com/eclusa-data/eclusa/internal/egress"
 	"github.com/eclusa-data/eclusa/internal/fault"
 )
@@ -109,10 +111,8 @@ func (c connection) fetch(ctx context.Context, address *url.URL) (reply, error) 
 		if pause > longestPause {
 			return r, fmt.Errorf("%w, and asks for a wait of %s: run again after that", err, pause.Round(time.Second))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return r, ctx.Err()
+		if err := gax.Sleep(ctx, pause); err != nil {
+			return r, err
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 )
 
@@ -46,10 +48,8 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 			}
 			reported = task
 		}
-		select {
-		case <-time.After(min(max(time.Since(start)/50, firstPoll), slowestPoll)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := gax.Sleep(ctx, min(max(time.Since(start)/50, firstPoll), slowestPoll)); err != nil {
+			return err
 		}
 	}
 }

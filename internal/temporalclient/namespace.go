@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
@@ -71,19 +72,9 @@ func (n Namespace) MissingAttributes(ctx context.Context, names []string) (missi
 func (n Namespace) searchBy(ctx context.Context, attribute string) error {
 	search := &workflowservice.ListWorkflowExecutionsRequest{Namespace: n.Name, PageSize: 1, Query: attribute + " = 'eclusa-probe'"}
 	for {
-		if _, err := n.Client.ListWorkflow(ctx, search); codeOf(err) != codes.NotFound || !pause(ctx) {
+		if _, err := n.Client.ListWorkflow(ctx, search); codeOf(err) != codes.NotFound || gax.Sleep(ctx, registerPoll) != nil {
 			return err
 		}
-	}
-}
-
-// pause reports whether there is time for another try.
-func pause(ctx context.Context) bool {
-	select {
-	case <-time.After(registerPoll):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -114,7 +105,7 @@ func (n Namespace) Prepare(ctx context.Context, attributes []string) error {
 		// Unavailable is also how the loser of a race to register is answered.
 		err = n.register(ctx, missing)
 		if code := codeOf(err); code == codes.OK || code == codes.AlreadyExists || code == codes.Unavailable {
-			if pause(ctx) {
+			if gax.Sleep(ctx, registerPoll) == nil {
 				continue
 			}
 			err = errors.Join(err, ctx.Err())

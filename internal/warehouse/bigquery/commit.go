@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/googleapis/gax-go/v2"
+
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
@@ -60,7 +62,7 @@ func (w *Warehouse) commitByJob(ctx context.Context, tenant, id string, tables [
 		if !again || try == maxTries-1 {
 			return warehouse.Receipt{}, failed.shown
 		}
-		if err := pause(ctx, wait); err != nil {
+		if err := gax.Sleep(ctx, wait); err != nil {
 			return warehouse.Receipt{}, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	bq "cloud.google.com/go/bigquery"
+	"github.com/googleapis/gax-go/v2"
 	"go.uber.org/zap"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
@@ -102,7 +103,7 @@ func (w *Warehouse) persist(ctx context.Context, j job, id *bq.JobIDConfig, requ
 			return nil, failure
 		}
 		w.config.Log.Info("job failed, and will be tried again", zap.String("job", id.JobID), zap.Duration("wait", wait))
-		if err := pause(ctx, wait); err != nil {
+		if err := gax.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 	}
@@ -231,7 +232,7 @@ func (w *Warehouse) find(ctx context.Context, record catalog.Job) (*bq.Job, erro
 func (w *Warehouse) finish(ctx context.Context, started *bq.Job) (err error) {
 	status := started.LastStatus()
 	for wait := firstPoll; status == nil || !status.Done(); wait = min(wait+wait/4, lastPoll) {
-		if err := pause(ctx, wait); err != nil {
+		if err := gax.Sleep(ctx, wait); err != nil {
 			return err
 		}
 		if status, err = call(ctx, started.Status); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -38,7 +39,7 @@ func call[T any](ctx context.Context, request func(context.Context) (T, error)) 
 		case err == nil || timedOut && try > 0 || try == maxTries-1 || !timedOut && !isTransient(err):
 			return result, err
 		}
-		if err := pause(ctx, backoff(try)); err != nil {
+		if err := gax.Sleep(ctx, backoff(try)); err != nil {
 			return result, err
 		}
 	}
@@ -53,15 +54,6 @@ func do(ctx context.Context, request func(context.Context) error) error {
 func backoff(try int) time.Duration {
 	longest := 100 * time.Millisecond << min(try, 8)
 	return longest/2 + rand.N(longest/2)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 var (
