@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	gsql "github.com/goccy/go-googlesql"
 
@@ -18,13 +19,18 @@ func creation(node *gsql.ASTCreateStatement) Create {
 	return Create{Name: Name{Temporary: must(node.IsTemp())}, OrReplace: must(node.IsOrReplace()), IfNotExists: must(node.IsIfNotExists())}
 }
 
-var validTableName = regexp.MustCompile(`^[\pL\pM\pN_ -]{1,300}$`)
+var tableNameLetters = regexp.MustCompile(`^[\pL\pM\pN_ -]+$`)
+
+// isTableName counts outside the pattern, where a counted repeat would slow the start of every command.
+func isTableName(name string) bool {
+	return utf8.RuneCountInString(name) <= 300 && tableNameLetters.MatchString(name)
+}
 
 // ownTable names a table that the statement may write. A temporary one hides any other.
 func (a *analysis) ownTable(node *gsql.ASTPathExpression, temporary func(key string) bool) Name {
 	path := must(node.ToIdentifierVector())
 	dataset, rest := a.env.local(path)
-	if len(rest) != 1 || !validTableName.MatchString(rest[0]) {
+	if len(rest) != 1 || !isTableName(rest[0]) {
 		a.fail(node, fault.Invalid("Table not found: %.300s is not a name in this tenant's dataset", strings.Join(path, ".")))
 	}
 	name := Name{Key: rest[0], Temporary: dataset == sessionDataset || dataset == "" && temporary(rest[0])}

@@ -178,7 +178,7 @@ func (w *renderer) model(s *syntax) {
 
 func (a *analysis) modelName(s *syntax) string {
 	dataset, rest := a.env.local(pathOf(s))
-	if dataset == sessionDataset || len(rest) != 1 || !validTableName.MatchString(rest[0]) {
+	if dataset == sessionDataset || len(rest) != 1 || !isTableName(rest[0]) {
 		a.fail(s.node, fault.Invalid("Model not found: %.300s is not a name in this tenant's dataset", strings.Join(pathOf(s), ".")))
 	}
 	a.checkStored("model", rest[0])

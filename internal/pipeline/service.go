@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
@@ -23,10 +24,10 @@ type Service struct {
 }
 
 // A name is one segment of a URL's path.
-var validName = regexp.MustCompile(`^[^/\pC]{1,200}$`)
+var validName = regexp.MustCompile(`^[^/\pC]+$`)
 
 func checkName(name string) error {
-	if !validName.MatchString(name) {
+	if utf8.RuneCountInString(name) > 200 || !validName.MatchString(name) {
 		return fault.Invalid("a pipeline's name has 1 to 200 characters, and no slash")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/delivery"
@@ -31,12 +32,12 @@ type Ref struct{ Model, Name string }
 
 const maxPerModel = 100
 
-var validName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N} _.-]{0,99}$`)
+var validName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N} _.-]*$`)
 
 // Create adds a subscription and starts its initial load, of the records written since a time (0 for all).
 // It returns the signing secret if it made one up, and never shows that again.
 func (s Service) Create(ctx context.Context, actor catalog.Actor, ref Ref, since catalog.Time, settings Settings) (made Subscription, signing secret.Text, err error) {
-	if !validName.MatchString(ref.Name) {
+	if utf8.RuneCountInString(ref.Name) > 100 || !validName.MatchString(ref.Name) {
 		return made, signing, fault.Invalid("subscription name %.120q: use up to 100 letters, digits, spaces, dots, hyphens and underscores", ref.Name)
 	}
 	if settings.URL.IsEmpty() {

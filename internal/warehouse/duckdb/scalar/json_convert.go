@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/scalar/jsondoc"
 )
@@ -112,8 +113,10 @@ func laxBool(v *jsondoc.Value) (bool, error) {
 	return false, errNull
 }
 
-// The exponent is short, so that no text asks for a number of a million digits.
-var laxDecimal = regexp.MustCompile(`^[+-]?(\d{1,999}\.?\d{0,999}|\.\d{1,999})([eE][+-]?0*\d{1,4})?$`)
+// The exponent is short, so that no text asks for a number of a million digits. It is slow to compile, so that waits for its first use.
+var laxDecimal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[+-]?(\d{1,999}\.?\d{0,999}|\.\d{1,999})([eE][+-]?0*\d{1,4})?$`)
+})
 
 func laxInt64(v *jsondoc.Value) (int64, error) {
 	var exact *big.Rat
@@ -124,7 +127,7 @@ func laxInt64(v *jsondoc.Value) (int64, error) {
 		return 0, nil
 	case v.Kind == jsondoc.Number && !jsondoc.IsInteger(text):
 		exact = new(big.Rat).SetFloat64(floatOfJSON(v))
-	case laxDecimal.MatchString(text):
+	case laxDecimal().MatchString(text):
 		exact, _ = new(big.Rat).SetString(text)
 	}
 	if exact != nil {
