@@ -33,12 +33,8 @@ type Runs struct {
 }
 
 // BeginRun waits for the run's tables, fixes what it reads, and counts its steps.
-func (a *Runs) BeginRun(ctx context.Context, ref run.Ref) (steps int, err error) {
-	err = a.guard(ctx, ref, func(ctx context.Context) (err error) {
-		steps, err = a.Runner.Begin(ctx, ref)
-		return err
-	})
-	return steps, err
+func (a *Runs) BeginRun(ctx context.Context, ref run.Ref) (int, error) {
+	return guarded(ctx, a, ref, func(ctx context.Context) (int, error) { return a.Runner.Begin(ctx, ref) })
 }
 
 // AdmitTask is retried until the task's tenant has room for it.

@@ -15,19 +15,11 @@ func (a *Runs) ConsolidateTables(ctx context.Context, ref run.Ref) error {
 }
 
 // ListTenants returns the ids of some tenants.
-func (a *Runs) ListTenants(ctx context.Context, after string, limit int) (ids []string, err error) {
-	err = a.guard(ctx, run.Ref{}, func(ctx context.Context) (err error) {
-		ids, err = a.consolidation().Tenants(ctx, after, limit)
-		return err
-	})
-	return ids, err
+func (a *Runs) ListTenants(ctx context.Context, after string, limit int) ([]string, error) {
+	return guarded(ctx, a, run.Ref{}, func(ctx context.Context) ([]string, error) { return a.consolidation().Tenants(ctx, after, limit) })
 }
 
 // VisitTenant sweeps a tenant's scratch tables, and opens its task if it needs one.
-func (a *Runs) VisitTenant(ctx context.Context, tenant, round string) (launch *run.Launch, err error) {
-	err = a.guard(ctx, run.Ref{Tenant: tenant}, func(ctx context.Context) (err error) {
-		launch, err = a.consolidation().Visit(ctx, tenant, round)
-		return err
-	})
-	return launch, err
+func (a *Runs) VisitTenant(ctx context.Context, tenant, round string) (*run.Launch, error) {
+	return guarded(ctx, a, run.Ref{Tenant: tenant}, func(ctx context.Context) (*run.Launch, error) { return a.consolidation().Visit(ctx, tenant, round) })
 }

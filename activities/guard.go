@@ -56,6 +56,15 @@ func (a *Runs) guard(ctx context.Context, ref run.Ref, stage func(context.Contex
 	}
 }
 
+// guarded is guard for a stage that has a result.
+func guarded[T any](ctx context.Context, a *Runs, ref run.Ref, stage func(context.Context) (T, error)) (result T, err error) {
+	err = a.guard(ctx, ref, func(ctx context.Context) (err error) {
+		result, err = stage(ctx)
+		return err
+	})
+	return result, err
+}
+
 func expected(kind, message string, options temporal.ApplicationErrorOptions) error {
 	options.Category = temporal.ApplicationErrorCategoryBenign
 	return temporal.NewApplicationErrorWithOptions(message, kind, options)

@@ -12,30 +12,18 @@ func (a *Runs) loads() load.Service {
 }
 
 // ListDueTenants returns the ids of some tenants that a connection's run has yet to load.
-func (a *Runs) ListDueTenants(ctx context.Context, ref run.Ref, limit int) (ids []string, err error) {
-	err = a.guard(ctx, ref, func(ctx context.Context) (err error) {
-		ids, err = a.loads().DueTenants(ctx, ref, limit)
-		return err
-	})
-	return ids, err
+func (a *Runs) ListDueTenants(ctx context.Context, ref run.Ref, limit int) ([]string, error) {
+	return guarded(ctx, a, ref, func(ctx context.Context) ([]string, error) { return a.loads().DueTenants(ctx, ref, limit) })
 }
 
 // OpenTenantLoad records a tenant's task for a connection's run.
-func (a *Runs) OpenTenantLoad(ctx context.Context, ref run.Ref, tenant string) (launch run.Launch, err error) {
-	err = a.guard(ctx, ref, func(ctx context.Context) (err error) {
-		launch, err = a.loads().OpenTenant(ctx, ref, tenant)
-		return err
-	})
-	return launch, err
+func (a *Runs) OpenTenantLoad(ctx context.Context, ref run.Ref, tenant string) (run.Launch, error) {
+	return guarded(ctx, a, ref, func(ctx context.Context) (run.Launch, error) { return a.loads().OpenTenant(ctx, ref, tenant) })
 }
 
 // ListFiles enters a bucket's new files in the ledger, and reports whether the task has any to load.
-func (a *Runs) ListFiles(ctx context.Context, ref run.Ref) (found bool, err error) {
-	err = a.guard(ctx, ref, func(ctx context.Context) (err error) {
-		found, err = a.loads().List(ctx, ref)
-		return err
-	})
-	return found, err
+func (a *Runs) ListFiles(ctx context.Context, ref run.Ref) (bool, error) {
+	return guarded(ctx, a, ref, func(ctx context.Context) (bool, error) { return a.loads().List(ctx, ref) })
 }
 
 // TransferFiles copies a task's files to its tenant's landing.

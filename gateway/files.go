@@ -56,3 +56,22 @@ func (a *api) ingestOverHTTP(r *http.Request, actor catalog.Actor) (proto.Messag
 	}
 	return a.intakeResponse(a.intake.Ingest(r.Context(), actor, file))
 }
+
+// chunkReader reads a file from a stream's messages. It ends with io.EOF only if the client finished the file.
+type chunkReader[Message interface{ GetChunk() []byte }] struct {
+	receive func() (Message, error)
+	pending []byte
+}
+
+func (c *chunkReader[Message]) Read(p []byte) (int, error) {
+	for len(c.pending) == 0 {
+		next, err := c.receive()
+		if err != nil {
+			return 0, err
+		}
+		c.pending = next.GetChunk()
+	}
+	n := copy(p, c.pending)
+	c.pending = c.pending[n:]
+	return n, nil
+}

@@ -2,7 +2,10 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"io"
 
+	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/intake"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
@@ -16,13 +19,15 @@ func (a *api) Intake(ctx context.Context, r *pb.IntakeRequest) (*pb.IntakeRespon
 
 func (a *api) IngestFile(stream pb.IntakeService_IngestFileServer) error {
 	first, err := stream.Recv()
-	if err != nil {
+	if errors.Is(err, io.EOF) {
+		return fault.Invalid("the first message must name the connector and the table")
+	} else if err != nil {
 		return err
 	}
 	ctx := stream.Context()
 	response, err := a.intakeResponse(a.intake.Ingest(ctx, actorOf(ctx), intake.File{
 		Connector: first.Connector, Table: first.Table, Once: first.Once,
-		Content: &chunkReader{stream: stream, pending: first.Chunk},
+		Content: &chunkReader[*pb.IngestFileRequest]{receive: stream.Recv, pending: first.Chunk},
 	}))
 	if err != nil {
 		return err
@@ -32,25 +37,6 @@ func (a *api) IngestFile(stream pb.IntakeService_IngestFileServer) error {
 
 func (a *api) FinishBatch(ctx context.Context, r *pb.FinishBatchRequest) (*pb.FinishBatchResponse, error) {
 	return &pb.FinishBatchResponse{Success: true}, a.intake.FinishBatch(ctx, actorOf(ctx), r.BatchId)
-}
-
-// chunkReader ends with io.EOF only if the client finished the file.
-type chunkReader struct {
-	stream  pb.IntakeService_IngestFileServer
-	pending []byte
-}
-
-func (c *chunkReader) Read(p []byte) (int, error) {
-	for len(c.pending) == 0 {
-		next, err := c.stream.Recv()
-		if err != nil {
-			return 0, err
-		}
-		c.pending = next.Chunk
-	}
-	n := copy(p, c.pending)
-	c.pending = c.pending[n:]
-	return n, nil
 }
 
 func (a *api) intakeResponse(result intake.Result, err error) (*pb.IntakeResponse, error) {

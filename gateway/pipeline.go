@@ -129,10 +129,6 @@ func pipelineMessage(p pipeline.Status) *pb.Pipeline {
 }
 
 func (a *api) EditDraft(ctx context.Context, r *pb.EditDraftRequest) (*pb.Pipeline, error) {
-	scripts := map[string]string{}
-	for _, script := range r.Scripts {
-		scripts[script.Path] = script.Text
-	}
-	status, err := a.pipelines.Edit(ctx, actorOf(ctx), r.Name, r.DraftChecksum, scripts)
+	status, err := a.pipelines.Edit(ctx, actorOf(ctx), r.Name, r.DraftChecksum, textsByPath(r.Scripts))
 	return pipelineMessage(status), err
 }

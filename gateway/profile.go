@@ -57,29 +57,22 @@ func receiveProfiled(receive func() (*pb.ProfileFileRequest, error)) (profile.Fi
 	if err != nil {
 		return profile.File{}, err
 	}
-	return profile.File{Name: first.File, Sheet: first.Sheet, Records: first.Records, Content: &profiledContent{receive: receive, pending: first.Chunk}}, nil
+	chunks := &chunkReader[*pb.ProfileFileRequest]{receive: receive, pending: first.Chunk}
+	return profile.File{Name: first.File, Sheet: first.Sheet, Records: first.Records, Content: &profiledContent{from: chunks}}, nil
 }
 
-// profiledContent ends with io.EOF only if the client finished the file.
+// profiledContent refuses a file that is too large to upload.
 type profiledContent struct {
-	receive func() (*pb.ProfileFileRequest, error)
-	pending []byte
-	read    int64
+	from io.Reader
+	read int64
 }
 
 func (c *profiledContent) Read(p []byte) (int, error) {
-	for len(c.pending) == 0 {
-		next, err := c.receive()
-		if err != nil {
-			return 0, err
-		}
-		c.pending = next.Chunk
-	}
-	n := copy(p, c.pending)
-	if c.pending, c.read = c.pending[n:], c.read+int64(n); c.read > upload.MaxBytes {
+	n, err := c.from.Read(p)
+	if c.read += int64(n); c.read > upload.MaxBytes {
 		return 0, fault.Exhausted("the file is over %d GB: compress it with gzip, or send a part of it", upload.MaxBytes>>30)
 	}
-	return n, nil
+	return n, err
 }
 
 func profileMessage(p profile.Profile) *pb.Profile {

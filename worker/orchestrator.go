@@ -2,12 +2,10 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
@@ -54,7 +52,7 @@ func (o Orchestrator) Cancel(ctx context.Context, task catalog.Task) error {
 		return err
 	}
 	err = c.CancelWorkflow(ctx, run.RefOf(task).ID(), "")
-	if _, over := errors.AsType[*serviceerror.NotFound](err); over {
+	if isAbsent(err) {
 		return nil
 	}
 	return err

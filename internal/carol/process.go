@@ -67,10 +67,6 @@ func (s Service) Process(ctx context.Context, actor catalog.Actor, p Processing)
 	})
 }
 
-func (s Service) pipelines() pipeline.Service {
-	return pipeline.Service{Catalog: s.Catalog, Warehouse: s.Warehouse}
-}
-
 // ProcessingPipelines lists the pipelines that Process made for a model. It fails if any other writes to it.
 func (s Service) ProcessingPipelines(ctx context.Context, tenant, model string) (names []string, err error) {
 	pipelines, err := s.Catalog.Pipelines(ctx, tenant)

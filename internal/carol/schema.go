@@ -1,4 +1,3 @@
-// Package carol reads and writes TOTVS Carol's documents, and does what its API asks for with Eclusa's own services.
 package carol
 
 import (

@@ -9,17 +9,8 @@ import (
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/field"
-	"github.com/eclusa-data/eclusa/internal/staging"
-	"github.com/eclusa-data/eclusa/internal/task"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
-
-// Service does the calls of Carol's API that take more than one of Eclusa's.
-type Service struct {
-	Catalog   *catalog.Catalog
-	Warehouse warehouse.Warehouse
-	Tasks     task.Service
-}
 
 // Every Carol tenant has this connector, and pyCarol uses it unless it is given another.
 const defaultConnectorID, defaultConnector = "f9953f6645f449baaccd16ab462f9b64", "pycarol"
@@ -30,10 +21,6 @@ func Connector(nameOrID string) string {
 		return defaultConnector
 	}
 	return nameOrID
-}
-
-func (s Service) stagings() staging.Service {
-	return staging.Service{Catalog: s.Catalog, Store: s.Warehouse}
 }
 
 // CreateConnector refuses a name that is taken. pyCarol looks for the words "already exists".

@@ -6,9 +6,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/schema"
 )
 
-// DeliveryRun is the kind of task that brings one destination up to date.
-const DeliveryRun Kind = "DELIVERY"
-
 // DestinationKind says which sink serves a destination.
 type DestinationKind string
 

@@ -40,16 +40,12 @@ func (q Queries) DeleteGeneration(ctx context.Context, g Generation) error {
 	return q.exec(ctx, `DELETE FROM generations WHERE tenant_id = $1 AND name = $2 AND commit_id = $3`, g.TenantID, g.Name, g.CommitID)
 }
 
-type tenantID struct{ id string }
-
-func (t *tenantID) columns() []any { return []any{&t.id} }
-
 // TenantsWithOldGenerations lists the tenants in which a generation was followed by another before an instant.
 func (q Queries) TenantsWithOldGenerations(ctx context.Context, instant int64) (tenants []string, err error) {
-	found, err := list[tenantID](ctx, q, `SELECT DISTINCT tenant_id FROM generations
+	found, err := list[textRow](ctx, q, `SELECT DISTINCT tenant_id FROM generations
 		WHERE counter > 0 AND counter <= $1 GROUP BY tenant_id, name HAVING count(*) > 1`, instant)
 	for _, tenant := range found {
-		tenants = append(tenants, tenant.id)
+		tenants = append(tenants, string(tenant))
 	}
 	return tenants, err
 }

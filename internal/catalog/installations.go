@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"slices"
-	"strings"
 )
 
 // Installation is an app of a unified tenant in a customer tenant.
@@ -141,27 +140,4 @@ func (q Queries) InheritMarks(ctx context.Context, tenant string, m InheritedMar
 	}
 	return q.exec(ctx, `INSERT INTO inherited_marks (tenant_id, table_id, source_id, column_names) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (tenant_id, table_id, source_id) DO UPDATE SET column_names = excluded.column_names`, tenant, m.TableID, m.SourceID, document{m.Columns})
-}
-
-// Customers is the ids of the tenants that a run is limited to, as one comparable value. It is empty for no limit.
-type Customers string
-
-// CustomersOf makes a set of ids.
-func CustomersOf(ids []string) Customers {
-	return Customers(strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), ","))
-}
-
-// IDs lists them in order.
-func (c Customers) IDs() []string {
-	if c == "" {
-		return nil
-	}
-	return strings.Split(string(c), ",")
-}
-
-// LimitedRuns lists a pipeline's runs for some customers that read past an instant, and may have committed.
-func (q Queries) LimitedRuns(ctx context.Context, tenant, pipeline string, after int64) ([]Task, error) {
-	return list[Task](ctx, q, `SELECT `+taskColumns+` FROM tasks
-		WHERE tenant_id = $1 AND kind = $2 AND subject = $3 AND status = $4 AND customers != '' AND NOT done AND cutoff > $5 ORDER BY created_at`,
-		tenant, PipelineRun, pipeline, Completed, after)
 }

@@ -79,7 +79,7 @@ func (q Queries) LastLedgerChange(ctx context.Context, tenant, table string, ins
 
 // Watermark returns a pipeline's watermark on a table, or 0.
 func (q Queries) Watermark(ctx context.Context, tenant, pipeline, table string) (int64, error) {
-	found, err := one[ledgerInstant](ctx, q, "watermark", `SELECT coalesce(max(instant), 0) FROM ledger_watermarks
+	found, err := one[intRow](ctx, q, "watermark", `SELECT coalesce(max(instant), 0) FROM ledger_watermarks
 		WHERE tenant_id = $1 AND table_name = $2 AND pipeline = $3`, tenant, table, pipeline)
 	return int64(found), err
 }

@@ -2,13 +2,9 @@ package catalog
 
 import "context"
 
-type ledgerInstant int64
-
-func (i *ledgerInstant) columns() []any { return []any{(*int64)(i)} }
-
 // Tick returns an instant that is at least now, and above all that a tenant's clock has given.
 func (q Queries) Tick(ctx context.Context, tenant string, now int64) (int64, error) {
-	ticked, err := one[ledgerInstant](ctx, q, "clock", `INSERT INTO ledger_clocks (tenant_id, instant) VALUES ($1, $2) ON CONFLICT (tenant_id) DO UPDATE
+	ticked, err := one[intRow](ctx, q, "clock", `INSERT INTO ledger_clocks (tenant_id, instant) VALUES ($1, $2) ON CONFLICT (tenant_id) DO UPDATE
 		SET instant = CASE WHEN excluded.instant > ledger_clocks.instant THEN excluded.instant ELSE ledger_clocks.instant + 1 END RETURNING instant`, tenant, now)
 	return int64(ticked), err
 }

@@ -1,11 +1,6 @@
 package catalog
 
-import (
-	"context"
-	"fmt"
-	"slices"
-	"strings"
-)
+import "context"
 
 // FileState is how far a file in the ledger has come.
 type FileState string
@@ -63,37 +58,6 @@ func (f *LoadFile) columns() []any {
 		&f.State, &f.Reason, &f.TableID, &f.PackageID, &f.Instant, &f.Area, &f.Closed, &f.Created}
 }
 
-// valuesPerStatement is small because SQLite's driver binds in quadratic time.
-const valuesPerStatement = 100
-
-// inChunks runs a statement that ends in IN, for some of the values at a time.
-func inChunks(query string, args []any, values []string, run func(query string, args []any) error) error {
-	for chunk := range slices.Chunk(values, valuesPerStatement) {
-		all, places := slices.Clone(args), make([]string, len(chunk))
-		for i, value := range chunk {
-			all = append(all, value)
-			places[i] = fmt.Sprintf("$%d", len(all))
-		}
-		if err := run(query+" ("+strings.Join(places, ", ")+")", all); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (q Queries) execIn(ctx context.Context, values []string, query string, args ...any) error {
-	return inChunks(query, args, values, func(query string, args []any) error { return q.exec(ctx, query, args...) })
-}
-
-func listIn[T any, P row[T]](ctx context.Context, q Queries, values []string, query string, args ...any) (all []T, err error) {
-	err = inChunks(query, args, values, func(query string, args []any) error {
-		some, err := list[T, P](ctx, q, query, args...)
-		all = append(all, some...)
-		return err
-	})
-	return all, err
-}
-
 // AddLoadFile stores a new file.
 func (q Queries) AddLoadFile(ctx context.Context, f LoadFile) error {
 	return q.exec(ctx, `INSERT INTO load_files (`+loadFileColumns+`)
@@ -127,16 +91,12 @@ func (q Queries) ForgetLoadFiles(ctx context.Context, ids []string) error {
 	return q.execIn(ctx, ids, `DELETE FROM load_files WHERE id IN`)
 }
 
-type idRow struct{ id string }
-
-func (f *idRow) columns() []any { return []any{&f.id} }
-
 // KnownLoadFiles tells which of some ids the ledger has.
 func (q Queries) KnownLoadFiles(ctx context.Context, ids []string) (map[string]bool, error) {
-	found, err := listIn[idRow](ctx, q, ids, `SELECT id FROM load_files WHERE id IN`)
+	found, err := listIn[textRow](ctx, q, ids, `SELECT id FROM load_files WHERE id IN`)
 	known := make(map[string]bool, len(found))
-	for _, f := range found {
-		known[f.id] = true
+	for _, id := range found {
+		known[string(id)] = true
 	}
 	return known, err
 }
@@ -170,7 +130,7 @@ func (q Queries) LoadFiles(ctx context.Context, tenant string, filter FileFilter
 
 // ReopenFailedFiles makes closed files that failed due again, and counts them.
 func (q Queries) ReopenFailedFiles(ctx context.Context, tenant string, filter FileFilter) (int, error) {
-	reopened, err := list[idRow](ctx, q, `UPDATE load_files SET closed = FALSE, state = CASE area WHEN '' THEN 'LISTED' ELSE 'LANDED' END
+	reopened, err := list[textRow](ctx, q, `UPDATE load_files SET closed = FALSE, state = CASE area WHEN '' THEN 'LISTED' ELSE 'LANDED' END
 		WHERE state = 'FAILED' AND closed AND `+matchesFileFilter+` RETURNING id`, filter.args(tenant)...)
 	return len(reopened), err
 }

@@ -21,13 +21,9 @@ func (q Queries) LowLatencyTenants(ctx context.Context) ([]Tenant, error) {
 	return list[Tenant](ctx, q, selectTenants+`WHERE id IN (SELECT tenant_id FROM low_latency_tenants) ORDER BY id`)
 }
 
-type writeCount int64
-
-func (w *writeCount) columns() []any { return []any{w} }
-
 // LowLatencyWrites returns how many writes the store has acknowledged for a destination.
 func (q Queries) LowLatencyWrites(ctx context.Context, destination string) (int64, error) {
-	writes, err := one[writeCount](ctx, q, "writes", `SELECT COALESCE(MAX(writes), 0) FROM low_latency_writes WHERE destination_id = $1`, destination)
+	writes, err := one[intRow](ctx, q, "writes", `SELECT COALESCE(MAX(writes), 0) FROM low_latency_writes WHERE destination_id = $1`, destination)
 	return int64(writes), err
 }
 

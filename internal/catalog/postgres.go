@@ -124,8 +124,3 @@ func migratedTables() (tables []string, err error) {
 	}
 	return tables, nil
 }
-
-// textRow is a row of one column.
-type textRow string
-
-func (t *textRow) columns() []any { return []any{t} }

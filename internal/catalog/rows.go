@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,15 @@ type row[T any] interface {
 	*T
 	columns() []any
 }
+
+// The rows of one column.
+type (
+	textRow string
+	intRow  int64
+)
+
+func (t *textRow) columns() []any { return []any{t} }
+func (i *intRow) columns() []any  { return []any{(*int64)(i)} }
 
 func list[T any, P row[T]](ctx context.Context, q Queries, query string, args ...any) (all []T, err error) {
 	if args, err = storable(args); err != nil {
@@ -149,4 +159,35 @@ func paged[T any, P row[T]](ctx context.Context, q Queries, page Page, position 
 	}
 	at, id := position(items[size-1])
 	return items[:size], fmt.Sprintf("%d-%s", at, id), nil
+}
+
+// valuesPerStatement is small because SQLite's driver binds in quadratic time.
+const valuesPerStatement = 100
+
+// inChunks runs a statement that ends in IN, for some of the values at a time.
+func inChunks(query string, args []any, values []string, run func(query string, args []any) error) error {
+	for chunk := range slices.Chunk(values, valuesPerStatement) {
+		all, places := slices.Clone(args), make([]string, len(chunk))
+		for i, value := range chunk {
+			all = append(all, value)
+			places[i] = fmt.Sprintf("$%d", len(all))
+		}
+		if err := run(query+" ("+strings.Join(places, ", ")+")", all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q Queries) execIn(ctx context.Context, values []string, query string, args ...any) error {
+	return inChunks(query, args, values, func(query string, args []any) error { return q.exec(ctx, query, args...) })
+}
+
+func listIn[T any, P row[T]](ctx context.Context, q Queries, values []string, query string, args ...any) (all []T, err error) {
+	err = inChunks(query, args, values, func(query string, args []any) error {
+		some, err := list[T, P](ctx, q, query, args...)
+		all = append(all, some...)
+		return err
+	})
+	return all, err
 }

@@ -3,6 +3,8 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"slices"
+	"strings"
 
 	"github.com/eclusa-data/eclusa/internal/plan"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
@@ -32,7 +34,16 @@ const (
 	BatchLoad    Kind = "BATCH_LOAD"
 	SchemaChange Kind = "SCHEMA_CHANGE"
 	ShadowRun    Kind = "SHADOW_RUN"
+	// DeliveryRun brings one destination up to date.
+	DeliveryRun Kind = "DELIVERY"
 )
+
+// RunsPipeline reports whether such a task runs the pipeline that is its subject, and so reads as of an instant.
+func (k Kind) RunsPipeline() bool { return k == PipelineRun || k == ShadowRun }
+
+// OnlyWaits reports whether such a task mostly waits for others, and so must not count against its tenant's limit.
+// A connection's run waits for its tenants' loads, and a delivery may wait for days on its receiver.
+func (k Kind) OnlyWaits() bool { return k == LoadRun || k == DeliveryRun }
 
 // TaskRequest is what a task was asked to do. It stays the same across attempts.
 type TaskRequest struct {
@@ -163,39 +174,25 @@ func (q Queries) VersionUses(ctx context.Context, tenant, pipeline string, after
 		tenant, PipelineRun, pipeline, Completed, after)
 }
 
-// TableWriter finds the task that holds a table's lock.
-func (q Queries) TableWriter(ctx context.Context, tenant, table string) (Task, error) {
-	return one[Task](ctx, q, "writer", `SELECT `+taskColumns+` FROM tasks
-		WHERE id = (SELECT task_id FROM table_locks WHERE tenant_id = $1 AND table_name = $2)`, tenant, table)
+// Customers is the ids of the tenants that a run is limited to, as one comparable value. It is empty for no limit.
+type Customers string
+
+// CustomersOf makes a set of ids.
+func CustomersOf(ids []string) Customers {
+	return Customers(strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), ","))
 }
 
-// LockTable makes a task a table's writer. It fails if the table has one.
-func (q Queries) LockTable(ctx context.Context, t Task, table string) error {
-	return q.exec(ctx, `INSERT INTO table_locks (tenant_id, table_name, task_id) VALUES ($1, $2, $3)`, t.TenantID, table, t.ID)
-}
-
-// TaskStep is a step that a task has built.
-type TaskStep struct {
-	Step   int
-	Result plan.Result
-}
-
-func (s *TaskStep) columns() []any { return []any{&s.Step, document{&s.Result}} }
-
-// AddTaskStep stores a step's result.
-func (q Queries) AddTaskStep(ctx context.Context, taskID string, s TaskStep) error {
-	return q.exec(ctx, `INSERT INTO task_steps (task_id, step, result) VALUES ($1, $2, $3)`, taskID, s.Step, document{s.Result})
-}
-
-// TaskSteps lists the steps that a task has built, in order.
-func (q Queries) TaskSteps(ctx context.Context, taskID string) ([]TaskStep, error) {
-	return list[TaskStep](ctx, q, `SELECT step, result FROM task_steps WHERE task_id = $1 ORDER BY step`, taskID)
-}
-
-// ReleaseTask frees a task's locks and forgets its steps.
-func (q Queries) ReleaseTask(ctx context.Context, taskID string) error {
-	if err := q.exec(ctx, `DELETE FROM table_locks WHERE task_id = $1`, taskID); err != nil {
-		return err
+// IDs lists them in order.
+func (c Customers) IDs() []string {
+	if c == "" {
+		return nil
 	}
-	return q.exec(ctx, `DELETE FROM task_steps WHERE task_id = $1`, taskID)
+	return strings.Split(string(c), ",")
+}
+
+// LimitedRuns lists a pipeline's runs for some customers that read past an instant, and may have committed.
+func (q Queries) LimitedRuns(ctx context.Context, tenant, pipeline string, after int64) ([]Task, error) {
+	return list[Task](ctx, q, `SELECT `+taskColumns+` FROM tasks
+		WHERE tenant_id = $1 AND kind = $2 AND subject = $3 AND status = $4 AND customers != '' AND NOT done AND cutoff > $5 ORDER BY created_at`,
+		tenant, PipelineRun, pipeline, Completed, after)
 }

@@ -136,7 +136,7 @@ func (q Queries) StorageSamples(ctx context.Context, tenant string, from, to Tim
 
 // LastStorageRound says when a process last set out to measure every tenant.
 func (q Queries) LastStorageRound(ctx context.Context) (Time, error) {
-	started, err := one[ledgerInstant](ctx, q, "round", `SELECT coalesce(max(started_at), 0) FROM usage_rounds`)
+	started, err := one[intRow](ctx, q, "round", `SELECT coalesce(max(started_at), 0) FROM usage_rounds`)
 	return Time(started), err
 }
 

@@ -3,14 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
@@ -36,48 +32,11 @@ func (a *app) appSettingsCommand(use, short string, send func(context.Context, *
 		settings.Name = args[0]
 		return send(ctx, c, settings)
 	})
-	flags := cmd.Flags()
-	setting := func(field **string, name, usage string) {
-		flags.Func(name, usage, func(value string) error { *field = &value; return nil })
-	}
-	setting(&settings.Repository, "repository", "its https `URL`, or its path on the server")
-	setting(&settings.Branch, "branch", "the branch's `name` (default: the repository's default branch)")
-	setting(&settings.ManifestPath, "manifest", "the manifest's `path` from the repository's top (default pipelines.json)")
-	// The token itself has no flag, because other users can read a command line.
-	fromStdin := flags.Bool("token-stdin", false, "read the repository's token from standard input")
-	variable := flags.String("token-env", "", "read the token from the environment variable with this `name`")
-	none := flags.Bool("no-token", false, "keep no token")
-	cmd.MarkFlagsMutuallyExclusive("token-stdin", "token-env", "no-token")
-	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
-		var token string
-		switch {
-		case *none:
-			settings.Token = &token
-			return nil
-		case *fromStdin:
-			token, err = a.readToken()
-		case flags.Changed("token-env"):
-			token = a.Getenv(*variable)
-		default:
-			return nil
-		}
-		if token = strings.TrimSpace(token); token == "" && err == nil {
-			return errors.New("no token was given: --token-stdin reads one from standard input, and --token-env from the variable that it names")
-		}
-		settings.Token = &token
-		return err
-	}
+	optionalText(cmd, &settings.Repository, "repository", "its https `URL`, or its path on the server")
+	optionalText(cmd, &settings.Branch, "branch", "the branch's `name` (default: the repository's default branch)")
+	optionalText(cmd, &settings.ManifestPath, "manifest", "the manifest's `path` from the repository's top (default pipelines.json)")
+	a.secretFlags(cmd, &settings.Token, "token", "the repository's token", strings.TrimSpace)
 	return cmd
-}
-
-func (a *app) readToken() (string, error) {
-	if file, ok := a.Stdin.(*os.File); ok && isTerminal(file) {
-		a.notef("Paste the secret, which is not shown, and press Enter")
-		token, err := term.ReadPassword(int(file.Fd()))
-		return string(token), err
-	}
-	token, err := io.ReadAll(io.LimitReader(a.Stdin, 1<<20))
-	return string(token), err
 }
 
 func (a *app) createApp(ctx context.Context, c *client, settings *pb.AppSettings) error {

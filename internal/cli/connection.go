@@ -192,7 +192,7 @@ func (a *app) printGrant(ctx context.Context, c *client, args []string) error {
 }
 
 func (a *app) testConnection(ctx context.Context, c *client, args []string) error {
-	found, err := c.TestConnection(ctx, &pb.TestConnectionRequest{Name: args[0], Tenant: strings.Join(args[1:], "")})
+	found, err := c.TestConnection(ctx, &pb.TestConnectionRequest{Name: args[0], Tenant: firstOrNone(args[1:])})
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (a *app) consolidate(ctx context.Context, c *client, args []string, everyTe
 		defer func() { _ = spinner.Finish() }()
 		return c.ConsolidateTenants(ctx, empty)
 	}
-	task, err := c.StartConsolidation(context.WithoutCancel(ctx), &pb.StartConsolidationRequest{Table: strings.Join(args, "")})
+	task, err := c.StartConsolidation(context.WithoutCancel(ctx), &pb.StartConsolidationRequest{Table: firstOrNone(args)})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -34,4 +35,29 @@ func (a *app) noteNextPage(token string) {
 	if token != "" && !a.json {
 		a.notef("There are more: add --page %s", token)
 	}
+}
+
+// destructive makes a command ask for --yes.
+func destructive(cmd *cobra.Command) *cobra.Command {
+	sure := cmd.Flags().Bool("yes", false, "confirm the deletion")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !*sure {
+			return errors.New("this cannot be undone: add --yes to go ahead")
+		}
+		return nil
+	}
+	return cmd
+}
+
+// firstOrNone reads an optional argument.
+func firstOrNone(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// optionalText declares a flag whose field stays nil unless the flag is given.
+func optionalText(cmd *cobra.Command, field **string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(value string) error { *field = &value; return nil })
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/eclusa-data/eclusa/internal/carol"
-	"github.com/eclusa-data/eclusa/internal/manifest"
 	"github.com/eclusa-data/eclusa/internal/project"
 )
 
@@ -48,11 +45,13 @@ func (a *app) importCarol(from, to string) error {
 	if err != nil {
 		return err
 	}
-	files := []manifest.File{{Path: project.FileName, Text: string(definition)}}
+	files := []newFile{textFile(project.FileName, string(definition))}
 	if target, err := os.Stat(to); err != nil || !os.SameFile(source, target) {
-		files = append(files, p.Files...)
+		for _, f := range p.Files {
+			files = append(files, textFile(f.Path, f.Text))
+		}
 	}
-	if err := writeNewFiles(to, files); err != nil {
+	if _, err := writeNewFiles(to, files); err != nil {
 		return err
 	}
 	report := importReport{Dir: to, Stagings: len(p.Stagings), Models: len(p.Models), Pipelines: len(p.Pipelines), NotCarriedOver: append([]string{}, p.Notes...)}
@@ -68,31 +67,5 @@ func (a *app) importCarol(from, to string) error {
 		a.sayf("  - %s", note)
 	}
 	a.sayf("Apply it with: eclusa apply %s", to)
-	return nil
-}
-
-// writeNewFiles writes all the files or none, and never over another.
-func writeNewFiles(dir string, files []manifest.File) (err error) {
-	var written []string
-	for _, f := range files {
-		path := filepath.Join(dir, filepath.FromSlash(f.Path))
-		var file *os.File
-		if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
-			file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		}
-		if err == nil {
-			written = append(written, path)
-			_, err = file.WriteString(f.Text)
-			err = errors.Join(err, file.Close())
-		} else if errors.Is(err, fs.ErrExist) {
-			err = fmt.Errorf("%s already exists, so nothing was written: name another folder for the project", path)
-		}
-		if err != nil {
-			for _, path := range written {
-				err = errors.Join(err, os.Remove(path))
-			}
-			return err
-		}
-	}
 	return nil
 }

@@ -5,18 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/eclusa-data/eclusa/internal/project"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
-
-const chunkBytes = 1 << 20
 
 // ingested is what --json says of one file.
 type ingested struct {
@@ -50,7 +45,10 @@ func (a *app) ingestCommand() *cobra.Command {
 func (a *app) ingest(ctx context.Context, c *client, files []project.DataFile, once bool) ([]ingested, error) {
 	done := []ingested{}
 	for _, file := range files {
-		result, err := a.sendFile(ctx, c, file.Path, &pb.IngestFileRequest{Connector: file.Table.Connector, Table: file.Table.Name, Once: once})
+		first := &pb.IngestFileRequest{Connector: file.Table.Connector, Table: file.Table.Name, Once: once}
+		result, err := streamFile(ctx, a, c.IngestFile, "Storing", file.Path, first, func(chunk []byte) *pb.IngestFileRequest {
+			return &pb.IngestFileRequest{Chunk: chunk}
+		})
 		if err != nil {
 			return done, fmt.Errorf("%s: %w", file.Path, err)
 		}
@@ -73,54 +71,4 @@ func describeIngest(file project.DataFile, result *pb.IntakeResponse) string {
 		text += fmt.Sprintf(" (the platform replaced %s)", english.Plural(int(result.IgnoredMetadata), "metadata value", ""))
 	}
 	return text
-}
-
-func (a *app) sendFile(ctx context.Context, c *client, path string, request *pb.IngestFileRequest) (*pb.IntakeResponse, error) {
-	file, err := a.open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	size := int64(-1)
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		size = info.Size()
-	}
-	bar := a.progress(size, "Sending "+path)
-	defer func() { _ = bar.Finish() }()
-
-	// Returning early cancels the stream, so that part of a file never passes for all of it.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := c.IngestFile(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// A failed send means that the server has answered; CloseAndRecv returns that answer.
-	for stream.Send(request) == nil {
-		chunk := make([]byte, chunkBytes)
-		n, err := io.ReadFull(file, chunk)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, err
-		}
-		request = &pb.IngestFileRequest{Chunk: chunk[:n]}
-		_ = bar.Add(n)
-	}
-	_ = bar.Finish()
-	bar = a.progress(-1, "Storing "+path)
-	return stream.CloseAndRecv()
-}
-
-// progress shows a bar, or a spinner if the total is -1, on a terminal only.
-func (a *app) progress(totalBytes int64, description string) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(totalBytes,
-		progressbar.OptionSetWriter(a.Stderr),
-		progressbar.OptionSetVisibility(isTerminal(a.Stderr)),
-		progressbar.OptionSetDescription(printable(description)),
-		progressbar.OptionShowBytes(totalBytes > 0),
-		progressbar.OptionSpinnerType(14),
-		progressbar.OptionClearOnFinish(),
-	)
 }

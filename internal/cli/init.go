@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,8 +58,8 @@ func (a *app) initCommand() *cobra.Command {
 	return cmd
 }
 
-// writeProject writes all of a project's files or none, and never over another.
-func writeProject(dir, path string, draft *pb.DraftPipelineResponse) (written []string, err error) {
+// writeProject writes a drafted pipeline as a project, with a copy of its file unless that is already there.
+func writeProject(dir, path string, draft *pb.DraftPipelineResponse) ([]string, error) {
 	definition := draft.Name + ".yaml"
 	if !filepath.IsLocal(definition) || !filepath.IsLocal(draft.File) {
 		return nil, fmt.Errorf("the server named files outside %s", dir)
@@ -72,33 +69,14 @@ func writeProject(dir, path string, draft *pb.DraftPipelineResponse) (written []
 		return nil, err
 	}
 	defer source.Close()
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	original, err := source.Stat()
+	if err != nil {
 		return nil, err
 	}
-	original, err := source.Stat()
-	write := func(name string, content io.Reader, mode fs.FileMode) {
-		if err != nil {
-			return
-		}
-		var file *os.File
-		if file, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err == nil {
-			written = append(written, file.Name())
-			_, err = io.Copy(file, content)
-			err = errors.Join(err, file.Close())
-		} else if errors.Is(err, fs.ErrExist) {
-			err = fmt.Errorf("%s already exists, so nothing was written: name another folder", filepath.Join(dir, name))
-		}
-	}
-	write(project.FileName, strings.NewReader("pipelines: ["+definition+"]\n"), 0o644)
-	write(definition, strings.NewReader(draft.Definition), 0o644)
-	if there, missing := os.Stat(filepath.Join(dir, draft.File)); err == nil && (missing != nil || !os.SameFile(original, there)) {
+	files := []newFile{textFile(project.FileName, "pipelines: ["+definition+"]\n"), textFile(definition, draft.Definition)}
+	if there, err := os.Stat(filepath.Join(dir, draft.File)); err != nil || !os.SameFile(original, there) {
 		// The copy is as private as the file.
-		write(draft.File, source, original.Mode().Perm()|0o600)
+		files = append(files, newFile{draft.File, source, original.Mode().Perm() | 0o600})
 	}
-	if err != nil {
-		for _, name := range written {
-			err = errors.Join(err, os.Remove(name))
-		}
-	}
-	return written, err
+	return writeNewFiles(dir, files)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -16,10 +15,10 @@ import (
 func (a *app) loadCommand() *cobra.Command {
 	return group("load", "Load files from the tenants' buckets",
 		a.command("enable [ORGANIZATION]", "Switch batch ingestion on, as the operator", func(ctx context.Context, c *client, args []string) error {
-			return a.switchBatchIngestion(ctx, c, &pb.BatchIngestion{Organization: strings.Join(args, ""), Enabled: true}, "on")
+			return a.switchBatchIngestion(ctx, c, &pb.BatchIngestion{Organization: firstOrNone(args), Enabled: true}, "on")
 		}),
 		a.command("disable [ORGANIZATION]", "Switch batch ingestion off, as the operator", func(ctx context.Context, c *client, args []string) error {
-			return a.switchBatchIngestion(ctx, c, &pb.BatchIngestion{Organization: strings.Join(args, "")}, "off")
+			return a.switchBatchIngestion(ctx, c, &pb.BatchIngestion{Organization: firstOrNone(args)}, "off")
 		}),
 		a.createConnectionCommand(), a.updateConnectionCommand(),
 		a.command("show NAME", "Show a connection", a.showConnection),

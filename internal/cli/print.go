@@ -12,9 +12,11 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
@@ -122,4 +124,41 @@ func (a *app) sayf(format string, args ...any) {
 	if !a.json {
 		a.printf("%s\n", printable(fmt.Sprintf(format, args...)))
 	}
+}
+
+// progress shows a bar, or a spinner if the total is -1, on a terminal only.
+func (a *app) progress(totalBytes int64, description string) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(totalBytes,
+		progressbar.OptionSetWriter(a.Stderr),
+		progressbar.OptionSetVisibility(isTerminal(a.Stderr)),
+		progressbar.OptionSetDescription(printable(description)),
+		progressbar.OptionShowBytes(totalBytes > 0),
+		progressbar.OptionSpinnerType(14),
+		progressbar.OptionClearOnFinish(),
+	)
+}
+
+// withPlainCounts is asJSON with 64-bit integers as numbers, where the API quotes them.
+func withPlainCounts(message protoreflect.Message) any {
+	encoded := asJSON(message.Interface())
+	if message.Descriptor().ParentFile().Package() == "google.protobuf" {
+		return encoded
+	}
+	var object map[string]any
+	_ = json.Unmarshal(encoded, &object) // a message of ours is an object
+	fields := message.Descriptor().Fields()
+	for i := range fields.Len() {
+		switch f := fields.Get(i); {
+		case f.Kind() == protoreflect.Int64Kind && !f.IsList():
+			object[f.JSONName()] = message.Get(f).Int()
+		case f.Kind() != protoreflect.MessageKind || !message.Has(f):
+		case f.IsList():
+			for at := range message.Get(f).List().Len() {
+				object[f.JSONName()].([]any)[at] = withPlainCounts(message.Get(f).List().Get(at).Message())
+			}
+		default:
+			object[f.JSONName()] = withPlainCounts(message.Get(f).Message())
+		}
+	}
+	return object
 }

@@ -2,16 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc"
 
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
@@ -54,42 +51,13 @@ func namesFile(argument string) bool {
 }
 
 // sendProfiled streams a file, after a message that has its settings.
-func sendProfiled[Answer any](ctx context.Context, a *app, call func(context.Context, ...grpc.CallOption) (grpc.ClientStreamingClient[pb.ProfileFileRequest, Answer], error),
-	path string, request *pb.ProfileFileRequest) (_ *Answer, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", path, err)
-		}
-	}()
-	file, err := a.open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	bar := a.progress(-1, "Profiling "+path)
-	defer func() { _ = bar.Finish() }()
-
-	// Returning early cancels the stream, so that part of a file never passes for all of it.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := call(ctx)
-	if err != nil {
-		return nil, err
-	}
+func sendProfiled[Answer any](ctx context.Context, a *app, call streamCall[pb.ProfileFileRequest, Answer], path string, request *pb.ProfileFileRequest) (*Answer, error) {
 	request.File = strings.ToValidUTF8(filepath.Base(path), "_")
-	// A failed send means that the server has answered.
-	for stream.Send(request) == nil {
-		chunk := make([]byte, chunkBytes)
-		n, err := io.ReadFull(file, chunk)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, err
-		}
-		request = &pb.ProfileFileRequest{Chunk: chunk[:n]}
+	answer, err := streamFile(ctx, a, call, "Profiling", path, request, func(chunk []byte) *pb.ProfileFileRequest { return &pb.ProfileFileRequest{Chunk: chunk} })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return stream.CloseAndRecv()
+	return answer, nil
 }
 
 func (a *app) printProfile(p *pb.Profile) error {

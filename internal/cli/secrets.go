@@ -3,9 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/eclusa-data/eclusa/internal/secret"
 )
@@ -73,4 +77,43 @@ func (s secretSource) read() (secret.Text, error) {
 		return secret.Text{}, fmt.Errorf("%s: %w", s.name+fileSuffix, err)
 	}
 	return secret.NewText(text), nil
+}
+
+// secretFlags declares --NOUN-stdin, --NOUN-env and --no-NOUN, which set a field that otherwise stays nil.
+// The secret itself has no flag, because other users can read a command line.
+func (a *app) secretFlags(cmd *cobra.Command, field **string, noun, meaning string, trim func(string) string) {
+	flags := cmd.Flags()
+	fromStdin := flags.Bool(noun+"-stdin", false, "read "+meaning+" from standard input")
+	variable := flags.String(noun+"-env", "", "read "+meaning+" from the environment variable with this `name`")
+	none := flags.Bool("no-"+noun, false, "keep no "+noun)
+	cmd.MarkFlagsMutuallyExclusive(noun+"-stdin", noun+"-env", "no-"+noun)
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		var text string
+		switch {
+		case *none:
+			*field = &text
+			return nil
+		case *fromStdin:
+			text, err = a.readSecret()
+		case flags.Changed(noun + "-env"):
+			text = a.Getenv(*variable)
+		default:
+			return nil
+		}
+		if text = trim(text); text == "" && err == nil {
+			return fmt.Errorf("no %s was given: --%[1]s-stdin reads one from standard input, and --%[1]s-env from the variable that it names", noun)
+		}
+		*field = &text
+		return err
+	}
+}
+
+func (a *app) readSecret() (string, error) {
+	if file, ok := a.Stdin.(*os.File); ok && isTerminal(file) {
+		a.notef("Paste the secret, which is not shown, and press Enter")
+		typed, err := term.ReadPassword(int(file.Fd()))
+		return string(typed), err
+	}
+	typed, err := io.ReadAll(io.LimitReader(a.Stdin, 1<<20))
+	return string(typed), err
 }

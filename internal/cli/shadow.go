@@ -3,14 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
@@ -43,31 +41,6 @@ func (a *app) pipelineShadowCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&failOnChange, "fail-on-change", false, "exit with an error if any record, rejection or column differs")
 	return cmd
-}
-
-// withPlainCounts is asJSON with 64-bit integers as numbers, where the API quotes them.
-func withPlainCounts(message protoreflect.Message) any {
-	encoded := asJSON(message.Interface())
-	if message.Descriptor().ParentFile().Package() == "google.protobuf" {
-		return encoded
-	}
-	var object map[string]any
-	_ = json.Unmarshal(encoded, &object) // a message of ours is an object
-	fields := message.Descriptor().Fields()
-	for i := range fields.Len() {
-		switch f := fields.Get(i); {
-		case f.Kind() == protoreflect.Int64Kind && !f.IsList():
-			object[f.JSONName()] = message.Get(f).Int()
-		case f.Kind() != protoreflect.MessageKind || !message.Has(f):
-		case f.IsList():
-			for at := range message.Get(f).List().Len() {
-				object[f.JSONName()].([]any)[at] = withPlainCounts(message.Get(f).List().Get(at).Message())
-			}
-		default:
-			object[f.JSONName()] = withPlainCounts(message.Get(f).Message())
-		}
-	}
-	return object
 }
 
 // printShadow writes a result for people to read, or says that there is none.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -37,16 +36,12 @@ func (a *app) setSourceCommand() *cobra.Command {
 		}
 		return a.confirm(set, "Set source %s: try it with `eclusa source test %[1]s`", set.Name)
 	})
-	flags := cmd.Flags()
-	setting := func(field **string, name, usage string) {
-		flags.Func(name, usage, func(value string) error { *field = &value; return nil })
-	}
-	setting(&settings.Url, "url", "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or an API's base `URL`")
-	setting(&settings.User, "user", "the user's `name`, for a database or basic auth")
-	setting(&settings.Auth, "auth", "the `way` that an API takes its secret: bearer, basic or header")
-	setting(&settings.Header, "header", "the `name` of the header that carries an API's secret")
-	setting(&settings.Tls, "tls", "a database's `mode`: verify, verify-ca, unverified or off (default verify, and off for loopback)")
-	flags.Func("ca-file", "PEM `file` of the authorities that sign a database's certificate (default: the system's)", func(path string) (err error) {
+	optionalText(cmd, &settings.Url, "url", "postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or an API's base `URL`")
+	optionalText(cmd, &settings.User, "user", "the user's `name`, for a database or basic auth")
+	optionalText(cmd, &settings.Auth, "auth", "the `way` that an API takes its secret: bearer, basic or header")
+	optionalText(cmd, &settings.Header, "header", "the `name` of the header that carries an API's secret")
+	optionalText(cmd, &settings.Tls, "tls", "a database's `mode`: verify, verify-ca, unverified or off (default verify, and off for loopback)")
+	cmd.Flags().Func("ca-file", "PEM `file` of the authorities that sign a database's certificate (default: the system's)", func(path string) (err error) {
 		var content []byte
 		if path != "" {
 			content, err = os.ReadFile(path)
@@ -54,48 +49,20 @@ func (a *app) setSourceCommand() *cobra.Command {
 		settings.Ca = new(string(content))
 		return err
 	})
-	// The secret itself has no flag, because other users can read a command line.
-	fromStdin := flags.Bool("secret-stdin", false, "read the password or token from standard input")
-	variable := flags.String("secret-env", "", "read it from the environment variable with this `name`")
-	none := flags.Bool("no-secret", false, "keep no secret")
-	cmd.MarkFlagsMutuallyExclusive("secret-stdin", "secret-env", "no-secret")
-	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
-		var text string
-		switch {
-		case *none:
-			settings.Secret = &text
-			return nil
-		case *fromStdin:
-			text, err = a.readToken()
-		case flags.Changed("secret-env"):
-			text = a.Getenv(*variable)
-		default:
-			return nil
-		}
-		if settings.Secret = secretLine(text); settings.Secret == nil && err == nil {
-			return errors.New("no secret was given: --secret-stdin reads one from standard input, and --secret-env from the variable that it names")
-		}
-		return err
-	}
+	a.secretFlags(cmd, &settings.Secret, "secret", "the password or token", secretLine)
 	return cmd
 }
 
-// secretLine is nil for no secret. It keeps spaces, which a password may have.
-func secretLine(text string) *string {
-	if text = strings.TrimRight(text, "\r\n"); text == "" {
-		return nil
-	}
-	return &text
-}
+// secretLine keeps spaces, which a password may have.
+func secretLine(text string) string { return strings.TrimRight(text, "\r\n") }
 
 // applySources keeps a stored secret whose variable is not set, so that not everyone who applies a project has to know it.
 func (a *app) applySources(ctx context.Context, c *client, p project.Project) error {
 	for _, s := range p.Sources {
 		settings := &pb.SourceSettings{Name: s.Name, Url: &s.URL, User: &s.User, Auth: &s.Auth, Header: &s.Header, Tls: &s.TLS, Ca: &s.CA}
-		if s.SecretEnv != "" {
-			settings.Secret = secretLine(a.Getenv(s.SecretEnv))
-		}
-		if s.SecretEnv != "" && settings.Secret == nil {
+		if text := secretLine(a.Getenv(s.SecretEnv)); s.SecretEnv != "" && text != "" {
+			settings.Secret = &text
+		} else if s.SecretEnv != "" {
 			stored, err := c.GetSource(ctx, &pb.SourceName{Name: s.Name})
 			if err != nil && status.Code(err) != codes.NotFound {
 				return err
@@ -140,7 +107,7 @@ func (a *app) showSource(ctx context.Context, c *client, args []string) error {
 }
 
 func (a *app) testSource(ctx context.Context, c *client, args []string) error {
-	answer, err := c.TestSource(ctx, &pb.TestSourceRequest{Name: args[0], Target: strings.Join(args[1:], "")})
+	answer, err := c.TestSource(ctx, &pb.TestSourceRequest{Name: args[0], Target: firstOrNone(args[1:])})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -75,22 +74,6 @@ func (a *app) readSQL(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	return manifest.Text(content)
-}
-
-// open reads "-" as standard input.
-func (a *app) open(ctx context.Context, path string) (io.ReadCloser, error) {
-	if path == "-" {
-		// Through a pipe, because nothing interrupts a read of standard input.
-		reader, writer := io.Pipe()
-		go func() { _, err := io.Copy(writer, a.Stdin); writer.CloseWithError(err) }()
-		context.AfterFunc(ctx, func() { writer.CloseWithError(errors.New("interrupted")) })
-		return reader, nil
-	}
-	file, err := os.Open(path)
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return nil, pathErr.Err // callers name the file
-	}
-	return file, err
 }
 
 func (a *app) query(ctx context.Context, c *client, request *pb.QueryRequest) error {

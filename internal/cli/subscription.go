@@ -134,13 +134,6 @@ func (a *app) subscriptionFlags(cmd *cobra.Command) *pb.SubscriptionSettings {
 	return s
 }
 
-func firstOrNone(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
-}
-
 func (a *app) listSubscriptions(ctx context.Context, c *client, args []string) error {
 	answer, err := c.ListSubscriptions(ctx, &pb.ListSubscriptionsRequest{Model: firstOrNone(args)})
 	if err != nil {

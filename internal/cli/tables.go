@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,18 +17,6 @@ func (a *app) stagingCommand() *cobra.Command {
 		a.command("list", "List the staging tables", a.listStagings),
 		a.command("show CONNECTOR.TABLE", "List a table's fields", a.showStaging),
 		destructive(a.command("delete CONNECTOR.TABLE", "Delete a table with all its rows", a.deleteStaging)))
-}
-
-// destructive makes a command ask for --yes.
-func destructive(cmd *cobra.Command) *cobra.Command {
-	sure := cmd.Flags().Bool("yes", false, "confirm the deletion")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if !*sure {
-			return errors.New("this cannot be undone: add --yes to go ahead")
-		}
-		return nil
-	}
-	return cmd
 }
 
 func (a *app) listStagings(ctx context.Context, c *client, _ []string) error {

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -95,7 +92,8 @@ func (a *app) sendUpload(ctx context.Context, c *client, pipeline, table string,
 		return nil, err
 	}
 	for i, path := range paths {
-		answered, err := a.sendUploadFile(ctx, stream, path, &pb.UploadFilesRequest{Pipeline: pipeline, Table: table, File: names[i]})
+		first := &pb.UploadFilesRequest{Pipeline: pipeline, Table: table, File: names[i]}
+		answered, err := sendFile(ctx, a, stream.Send, path, first, func(chunk []byte) *pb.UploadFilesRequest { return &pb.UploadFilesRequest{Chunk: chunk} })
 		if err != nil {
 			return nil, err
 		}
@@ -104,34 +102,6 @@ func (a *app) sendUpload(ctx context.Context, c *client, pipeline, table string,
 		}
 	}
 	return stream.CloseAndRecv()
-}
-
-func (a *app) sendUploadFile(ctx context.Context, stream pb.UploadService_UploadFilesClient, path string, request *pb.UploadFilesRequest) (answered bool, _ error) {
-	file, err := a.open(ctx, path)
-	if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	size := int64(-1)
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		size = info.Size()
-	}
-	bar := a.progress(size, "Sending "+path)
-	defer func() { _ = bar.Finish() }()
-	// A failed send means that the server has answered.
-	for stream.Send(request) == nil {
-		chunk := make([]byte, chunkBytes)
-		n, err := io.ReadFull(file, chunk)
-		if errors.Is(err, io.EOF) {
-			return false, nil
-		}
-		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return false, err
-		}
-		request = &pb.UploadFilesRequest{Chunk: chunk[:n]}
-		_ = bar.Add(n)
-	}
-	return true, nil
 }
 
 // uploadNames names files from the folder that holds them all, so that 01/sales.csv and 02/sales.csv stay apart.

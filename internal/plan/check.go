@@ -31,16 +31,12 @@ type Checker struct {
 // version of a record. Rows that repeat each other exactly are written once.
 func (c Checker) Check(ctx context.Context) (Result, error) {
 	result := Result{Scratch: c.Scratch, Target: c.Target, Clear: c.Clear, Replaces: c.Replaces, Customers: c.Mapping.customers, SQL: c.Mapping.rows()}
-	rejected := "FALSE"
-	if c.Mapping.rejects() {
-		rejected = IsRejected
-	}
 	row, err := c.first(ctx, fmt.Sprintf(`
 		SELECT IFNULL(SUM(copies), 0), COUNT(*), COUNTIF(deleted), COUNTIF(rejected),
 			IFNULL(SUM(IF(mdmId IS NULL, copies, 0)), 0), IFNULL(SUM(IF(mdmStagingCounter IS NULL, copies, 0)), 0), MIN(mdmStagingCounter)
 		FROM (
 			SELECT %[1]s, COUNT(*) AS copies, LOGICAL_OR(mdmDeleted) AS deleted, LOGICAL_OR(%[2]s) AS rejected
-			FROM (%[3]s) GROUP BY %[1]s)`, versionKey, rejected, result.SQL))
+			FROM (%[3]s) GROUP BY %[1]s)`, versionKey, c.Mapping.rejected(), result.SQL))
 	if err != nil {
 		return result, err
 	}

@@ -179,4 +179,10 @@ func (m Mapping) rows() string {
 	return "SELECT * FROM (" + rows + ") WHERE " + warehouse.OfTenants(m.customers)
 }
 
-func (m Mapping) rejects() bool { return slices.Contains(m.content, ColumnErrors) }
+// rejected is the condition that one of those rows is a rejection.
+func (m Mapping) rejected() string {
+	if slices.Contains(m.content, ColumnErrors) {
+		return IsRejected
+	}
+	return "FALSE"
+}

@@ -69,11 +69,7 @@ func Inspect(ctx context.Context, engine warehouse.Engine, built warehouse.Built
 }
 
 func (m Mapping) view() string {
-	rejected := "FALSE"
-	if m.rejects() {
-		rejected = IsRejected
-	}
-	return fmt.Sprintf("SELECT *, %s AS %s FROM (SELECT %s FROM %s)", rejected, ColumnRejected, strings.Join(m.selects, ", "), warehouse.ViewSource)
+	return fmt.Sprintf("SELECT *, %s AS %s FROM (SELECT %s FROM %s)", m.rejected(), ColumnRejected, strings.Join(m.selects, ", "), warehouse.ViewSource)
 }
 
 func (m Mapping) returned(outputs []schema.Field, nulls []bool) (columns []ReturnedColumn) {

@@ -112,9 +112,8 @@ func (s Side) Limits() []string {
 	return limits
 }
 
-// without returns the items that are in none of the other lists.
-func without(items []string, others ...[]string) []string {
-	excluded := slices.Concat(others...)
+// without returns the items that are not among the excluded.
+func without(items, excluded []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(excluded, item) })
 }
 

@@ -30,7 +30,7 @@ func (c comparison) settings(old, now manifest.Pipeline) {
 		{"fanOut", old.FanOut, now.FanOut},
 		{"additionalParameters", old.AdditionalParameters, now.AdditionalParameters},
 		{"workerType", old.WorkerType, now.WorkerType},
-		{"maxWorkers", old.MaxWorkers, now.MaxWorkers},
+		{"maxNumWorkers", old.MaxWorkers, now.MaxWorkers},
 	} {
 		if before, after := written(setting.old), written(setting.now); before != after {
 			c.add(Change{}, "has %s changed from %s to %s", setting.key, before, after)

@@ -18,8 +18,7 @@ func hasRoom(ctx context.Context, q catalog.Queries, task catalog.Task) (bool, e
 	if err != nil {
 		return false, err
 	}
-	// A connection's run only waits for other tasks, which it must not keep out. A delivery may wait for days on its receiver.
-	running = slices.DeleteFunc(running, func(t catalog.Task) bool { return t.Kind == catalog.LoadRun || t.Kind == catalog.DeliveryRun })
+	running = slices.DeleteFunc(running, func(t catalog.Task) bool { return t.Kind.OnlyWaits() })
 	for _, other := range running {
 		if task.Kind == catalog.BatchLoad && other.Kind == catalog.BatchLoad {
 			return false, q.Log(ctx, task, catalog.Info, fmt.Sprintf("Waiting for task %s: a tenant runs one load at a time", other.ID))

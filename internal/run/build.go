@@ -77,7 +77,7 @@ func (r Runner) build(ctx context.Context, task catalog.Task, v version, index i
 	run := plan.Run{Tenant: task.TenantID, TaskID: task.ID, Pipeline: task.Subject, Customers: task.Customers.IDs()}
 	result = plan.Result{Target: checker.Target, Replaces: checker.Replaces}
 	if !step.Withdraws() {
-		built, err := r.execute(ctx, task, v, step, ref.scratch(index))
+		built, err := r.execute(ctx, task, v, step, ref.output(index))
 		if err != nil {
 			return result, mapping, err
 		}

@@ -119,7 +119,7 @@ func (r Runner) settle(ctx context.Context, task catalog.Task) (landed bool, err
 	}
 	// One more than those recorded: a step that failed its checks has a table too.
 	for index := range len(steps) + 1 {
-		if err := r.Warehouse.Drop(ctx, ref.Tenant, ref.scratch(index), ref.remainder(index), refine.ReadTable(ref.scratch(index))); err != nil {
+		if err := r.Warehouse.Drop(ctx, ref.Tenant, ref.output(index), ref.remainder(index), refine.ReadTable(ref.output(index))); err != nil {
 			return false, err
 		}
 	}

@@ -41,7 +41,7 @@ func (r Runner) buildLayer(ctx context.Context, task catalog.Task, v version, be
 	}
 	job := r.Job(task, v.pipelineID, v.Plan)
 	job.Built = layersOf(before)
-	table, err := job.Build(ctx, step.Output, RefOf(task).scratch(index))
+	table, err := job.Build(ctx, step.Output, RefOf(task).output(index))
 	table.Version = task.Version
 	result.Layer, result.Drift = &table, job.Drift
 	if table.Layer == medallion.Gold {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -61,7 +62,7 @@ func (r Runner) readsPersonal(ctx context.Context, ref Ref) (bool, error) {
 // definitionsRun lists what a task runs, and what is published now, which may have more marks.
 func (r Runner) definitionsRun(ctx context.Context, ref Ref) ([]plan.Definition, error) {
 	task, err := current(ctx, r.Catalog.Queries, ref)
-	if err != nil || task.Kind != catalog.PipelineRun && task.Kind != catalog.ShadowRun {
+	if err != nil || !task.Kind.RunsPipeline() {
 		return nil, err
 	}
 	p, err := r.Catalog.Pipeline(ctx, task.TenantID, task.Subject)
@@ -84,4 +85,24 @@ func (r Runner) definitionsRun(ctx context.Context, ref Ref) ([]plan.Definition,
 	}
 	shadow, err := r.Catalog.Shadow(ctx, task.TenantID, task.ID)
 	return append(definitions, shadow.Draft), err
+}
+
+// maxErrorLength keeps a failure that quotes a huge value readable.
+const maxErrorLength = 2000
+
+// RecordFailure saves why an attempt is about to fail. The reason may quote
+// data, so it goes to the catalog and never through Temporal.
+func (r Runner) RecordFailure(ctx context.Context, ref Ref, cause error) error {
+	reason, err := r.reasonFor(ctx, ref, cause)
+	if err != nil {
+		return err
+	}
+	return r.Catalog.Update(ctx, func(q catalog.Queries) error {
+		task, err := current(ctx, q, ref)
+		if err != nil {
+			return err
+		}
+		task.Error = fmt.Sprintf("%.*s", maxErrorLength, reason)
+		return q.SaveTask(ctx, task)
+	})
 }

@@ -12,8 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
-	"github.com/eclusa-data/eclusa/internal/manifest"
-	"github.com/eclusa-data/eclusa/internal/plan"
 	"github.com/eclusa-data/eclusa/internal/refine"
 	"github.com/eclusa-data/eclusa/internal/scope"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
@@ -55,12 +53,6 @@ type Launch struct {
 func LaunchOf(task catalog.Task, tenant catalog.Tenant) Launch {
 	return Launch{Ref: RefOf(task), Kind: task.Kind, TenantName: tenant.Name, Subject: task.Subject}
 }
-
-func (r Ref) scratch(step int) string {
-	return fmt.Sprintf("scratch_%s_%d_%d", r.Task, r.Attempt, step)
-}
-
-func (r Ref) remainder(step int) string { return r.scratch(step) + "_remainder" }
 
 var (
 	// ErrBusy means that the stage must wait for another task, such as one that is writing its table.
@@ -109,56 +101,6 @@ func (r Runner) CheckOver(ctx context.Context, ref Ref) error {
 	return nil
 }
 
-// A version is the pipeline as a task began with it.
-type version struct {
-	plan.Plan
-	pipelineID string
-	// marks name the watermarks of the customers that the run is limited to, if it is.
-	marks []string
-	entry manifest.Pipeline
-	// published is when its definition was first published.
-	published catalog.Time
-	// writers lists, in a rollback, the later versions that wrote to each table.
-	writers map[string][]int
-}
-
-func versionOf(ctx context.Context, q catalog.Queries, task catalog.Task) (version, error) {
-	p, err := q.Pipeline(ctx, task.TenantID, task.Subject)
-	if err != nil {
-		return version{}, err
-	}
-	frozen, err := q.PipelineVersion(ctx, p.ID, cmp.Or(task.RollbackTo, task.Version))
-	v := version{Plan: plan.Compile(frozen.Definition), pipelineID: p.ID, entry: frozen.Definition.Entry, published: frozen.Created}
-	// A new version starts from the pipeline's own watermark, which is the only one that a rollback resets.
-	for _, customer := range task.Customers.IDs() {
-		v.marks = append(v.marks, fmt.Sprintf("%s/%d/%s", p.ID, task.Version, customer))
-	}
-	if err == nil && task.RollbackTo != 0 {
-		err = v.undoLaterVersions(ctx, q, task)
-	}
-	return v, err
-}
-
 func (r Runner) scope(tenant string, instant int64) scope.Tenant {
 	return scope.Tenant{Catalog: r.Catalog, Store: r.Warehouse, ID: tenant, Instant: instant}
-}
-
-// maxErrorLength keeps a failure that quotes a huge value readable.
-const maxErrorLength = 2000
-
-// RecordFailure saves why an attempt is about to fail. The reason may quote
-// data, so it goes to the catalog and never through Temporal.
-func (r Runner) RecordFailure(ctx context.Context, ref Ref, cause error) error {
-	reason, err := r.reasonFor(ctx, ref, cause)
-	if err != nil {
-		return err
-	}
-	return r.Catalog.Update(ctx, func(q catalog.Queries) error {
-		task, err := current(ctx, q, ref)
-		if err != nil {
-			return err
-		}
-		task.Error = fmt.Sprintf("%.*s", maxErrorLength, reason)
-		return q.SaveTask(ctx, task)
-	})
 }

@@ -21,7 +21,7 @@ func (s Service) buildMedallion(ctx context.Context, a attempt, side Side, compi
 	}
 	start := time.Now()
 	for i, step := range compiled.Steps {
-		table, err := job.Build(ctx, step.Output, scratch(run.RefOf(a.task), string(side), i))
+		table, err := job.Build(ctx, step.Output, run.RefOf(a.task).Scratch(string(side), i))
 		if err != nil {
 			return fmt.Errorf("%s: %w", a.nameOf(side), err)
 		}

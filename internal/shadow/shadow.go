@@ -78,11 +78,6 @@ func (s Service) change(ctx context.Context, ref run.Ref, edit func(*attempt) []
 	return a, err
 }
 
-// scratch names one of an attempt's tables as run.SweepScratch expects.
-func scratch(ref run.Ref, role string, index int) string {
-	return fmt.Sprintf("scratch_%s_%d_%s%d", ref.Task, ref.Attempt, role, index)
-}
-
 // Compare makes each table's diff, and marks the task as done.
 func (s Service) Compare(ctx context.Context, ref run.Ref) error {
 	a, err := load(ctx, s.Catalog.Queries, ref)
@@ -101,7 +96,7 @@ func (s Service) Compare(ctx context.Context, ref run.Ref) error {
 		table, err := diff.Comparison{
 			Engine: s.Warehouse, Tenant: ref.Tenant, Name: name, Published: outputOf(published, name), Draft: outputOf(draft, name),
 			Masks: func(column string) bool { return masked.Derives(name, column) || a.isPersonal(name, column) },
-		}.Run(ctx, scratch(ref, "diff", i))
+		}.Run(ctx, ref.Scratch("diff", i))
 		if err != nil {
 			return fmt.Errorf("comparing %s: %w", name, err)
 		}

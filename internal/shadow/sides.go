@@ -136,7 +136,7 @@ func (s Service) copyWorkingTables(ctx context.Context, ref run.Ref, a attempt) 
 					continue
 				}
 				query := warehouse.Query{Tenant: ref.Tenant, SQL: "SELECT * FROM " + sqltext.Identifier(name), Scope: s.tables(a)}
-				built, err := s.Warehouse.Build(ctx, query, scratch(ref, "copy", len(copies)))
+				built, err := s.Warehouse.Build(ctx, query, ref.Scratch("copy", len(copies)))
 				if err != nil {
 					return err
 				}
@@ -200,7 +200,7 @@ func (s Service) buildScripts(ctx context.Context, a attempt, side Side, result 
 	var reads []string
 	err := s.eachStep(ctx, a, side, func(i int, step plan.Step, described warehouse.Description) error {
 		reads = append(reads, described.Reads...)
-		return s.buildStep(ctx, a, step, scratch(run.RefOf(a.task), string(side), i), result)
+		return s.buildStep(ctx, a, step, run.RefOf(a.task).Scratch(string(side), i), result)
 	})
 	if err == nil {
 		result.SourceRows, err = s.countSources(ctx, a, reads)

@@ -29,7 +29,7 @@ func governingTenant(t catalog.Task) string {
 
 // ingests reports whether a task is a batch load, or runs a medallion definition.
 func ingests(ctx context.Context, q catalog.Queries, t catalog.Task) (bool, error) {
-	if t.Kind != catalog.PipelineRun && t.Kind != catalog.ShadowRun {
+	if !t.Kind.RunsPipeline() {
 		return t.Kind == catalog.LoadRun || t.Kind == catalog.BatchLoad, nil
 	}
 	p, err := q.Pipeline(ctx, t.TenantID, t.Subject)

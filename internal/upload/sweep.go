@@ -9,7 +9,7 @@ import (
 )
 
 func reads(t catalog.Task, p catalog.Pipeline) bool {
-	return t.Subject == p.Name && (t.Kind == catalog.PipelineRun || t.Kind == catalog.ShadowRun)
+	return t.Subject == p.Name && t.Kind.RunsPipeline()
 }
 
 func commits(t catalog.Task) bool { return t.Kind == catalog.PipelineRun && !t.DryRun }
