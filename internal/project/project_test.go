@@ -39,6 +39,18 @@ func TestParseKeepsOrderAndReadsEveryForm(t *testing.T) {
 	assert.Equal(t, []string{"b.json", "a.json"}, []string{p.Data[0].Path, p.Data[1].Path})
 }
 
+func TestOwnKeysWinOverMergedOnes(t *testing.T) {
+	p, _, err := parse(`
+dataModels:
+  a: &base {label: A, consolidate: true, fields: &shared {id: STRING, n: STRING}}
+  b: &other {consolidate: false, <<: *base, fields: {<<: *shared, n: LONG}}
+  c: {<<: [*other, *base], label: C}
+`)
+	require.NoError(t, err)
+	fields := []*pb.Field{{Name: "id", Type: pb.Field_STRING}, {Name: "n", Type: pb.Field_LONG}}
+	assert.Equal(t, []*pb.Model{{Name: "b", Label: "A", Fields: fields}, {Name: "c", Label: "C", Fields: fields}}, p.Models[1:])
+}
+
 func TestMistakesNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                  "the file is empty",

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,18 +44,36 @@ func resolve(node *yaml.Node) *yaml.Node {
 
 // pairs visits a mapping in order, with the mappings that "<<" merges into it.
 func pairs(node *yaml.Node, visit func(key, value *yaml.Node) error) error {
+	return pairsWithout(node, map[string]bool{}, visit)
+}
+
+// pairsWithout leaves out the keys that are taken, and takes the rest. As YAML has
+// it, a mapping's own keys win wherever they stand, and then those merged first.
+func pairsWithout(node *yaml.Node, taken map[string]bool, visit func(key, value *yaml.Node) error) error {
 	if node = resolve(node); node.Tag == "!!null" {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
 		return errorAt(node, `expected "name: value" entries`)
 	}
+	own := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
+		if name := strings.ToLower(resolve(pair[0]).Value); !taken[name] {
+			own[name], taken[name] = true, true
+		}
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := resolve(pair[0]), resolve(pair[1])
 		var err error
-		if pair[0].Tag == "!!merge" {
-			err = pairs(pair[1], visit)
-		} else {
-			err = visit(resolve(pair[0]), resolve(pair[1]))
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			for _, merged := range value.Content {
+				err = cmp.Or(err, pairsWithout(merged, taken, visit))
+			}
+		case key.Tag == "!!merge":
+			err = pairsWithout(value, taken, visit)
+		case own[strings.ToLower(key.Value)]:
+			err = visit(key, value)
 		}
 		if err != nil {
 			return err
