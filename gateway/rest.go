@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -80,16 +81,23 @@ func (a *api) restHandler(conn *grpc.ClientConn) (http.Handler, error) {
 	mux.HandleFunc("PUT /api/v1/pipelines/{pipeline}/tables/{table}/files/{file}", a.fileRoute(generated, pb.UploadService_UploadFiles_FullMethodName, a.uploadOverHTTP))
 	mux.HandleFunc("PUT /api/v1/connectors/{connector}/stagings/{table}/files/{file}", a.fileRoute(generated, pb.IntakeService_IngestFile_FullMethodName, a.ingestOverHTTP))
 	console.Console{Access: a.access, Log: a.Log}.Mount(mux)
-	mux.Handle("GET /api/openapi.json", keyed(http.HandlerFunc(serveOpenAPI)))
+	mux.Handle("GET /api/openapi.json", keyed(http.HandlerFunc(a.serveOpenAPI)))
 	own := keyed(http.MaxBytesHandler(generated, maxMessageBytes))
 	a.mountCarol(mux, own)
 	mux.Handle("/", own)
 	return console.WithSession(mux), nil
 }
 
-func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
+var openAPI = sync.OnceValues(proto.OpenAPI)
+
+func (a *api) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
+	document, err := openAPI()
+	if err != nil {
+		http.Error(w, a.statusOf(r.Context(), r.Pattern, err).Message(), http.StatusInternalServerError)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(proto.OpenAPI)
+	_, _ = w.Write(document)
 }
 
 var (

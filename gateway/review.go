@@ -2,11 +2,13 @@ package gateway
 
 import (
 	"context"
+	"errors"
 
 	"github.com/eclusa-data/eclusa/internal/manifest"
 	"github.com/eclusa-data/eclusa/internal/pipeline"
 	"github.com/eclusa-data/eclusa/internal/review"
 	"github.com/eclusa-data/eclusa/internal/schedule"
+	"github.com/eclusa-data/eclusa/internal/sqltext"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
 
@@ -47,9 +49,7 @@ func reviewMessage(r pipeline.Review) *pb.Review {
 	message := &pb.Review{
 		Pipeline: pipelineMessage(r.Status()), Checksum: r.Checksum, Warnings: r.Warnings, Limits: r.Draft.Limits(),
 		DestructiveChanges: int32(len(r.Changes.Destructive())), Downstream: r.Downstream,
-		Tables: each(r.Draft.Tables(), func(t review.Table) *pb.ReviewedTable {
-			return &pb.ReviewedTable{Name: t.Name, Sources: t.Sources, WriteMode: t.WriteMode}
-		}),
+		Tables: each(r.Draft.Tables(), reviewedTableMessage),
 		Changes: each(r.Changes, func(c review.Change) *pb.Change {
 			return &pb.Change{Table: c.Table, Description: c.Description, Destructive: c.Destructive, Diff: c.Diff}
 		}),
@@ -59,6 +59,17 @@ func reviewMessage(r pipeline.Review) *pb.Review {
 	}
 	if r.Problem != nil {
 		message.Problems = []string{r.Problem.Error()}
+	}
+	if at, ok := errors.AsType[*sqltext.Error](r.Problem); ok && at.File != "" {
+		message.ProblemPosition = &pb.ScriptPosition{File: at.File, Line: int32(at.Line), Column: int32(at.Column)}
+	}
+	return message
+}
+
+func reviewedTableMessage(t review.Table) *pb.ReviewedTable {
+	message := &pb.ReviewedTable{Name: t.Name, Sources: t.Sources, WriteMode: t.WriteMode}
+	if o := t.Origin; o.Kind != "" {
+		message.Origin = &pb.TableOrigin{Kind: o.Kind, Name: o.Name, Part: o.Part}
 	}
 	return message
 }

@@ -65,12 +65,19 @@ func TestTheListOfRoutesIsComplete(t *testing.T) {
 	var document struct {
 		Paths map[string]map[string]struct{ OperationID string }
 	}
-	require.NoError(t, json.Unmarshal(proto.OpenAPI, &document))
+	text, err := proto.OpenAPI()
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &document))
 	for path, operations := range document.Paths {
 		for verb, operation := range operations {
 			// A second route of one method has a number after its name.
 			method := strings.Replace(strings.TrimRight(operation.OperationID, "0123456789"), "_", "/", 1)
-			add("rest", roleOf("/eclusa.v1."+method), strings.ToUpper(verb)+" "+path)
+			role, route := roleOf("/eclusa.v1."+method), strings.ToUpper(verb)+" "+path
+			if byHand, found := mountedByHand[route]; found {
+				assert.Equal(t, byHand, role, route)
+			} else {
+				add("rest", role, route)
+			}
 		}
 	}
 
@@ -86,6 +93,9 @@ func TestTheListOfRoutesIsComplete(t *testing.T) {
 		route := strings.TrimSuffix(pattern, "{$}")
 		if pattern == "/" {
 			route = "GET /any/other/path"
+		}
+		if verb, path, _ := strings.Cut(route, " "); strings.HasPrefix(path, "/api/v1/") {
+			assert.Contains(t, document.Paths[path], strings.ToLower(verb), "describe %s in proto/file_routes.json", route)
 		}
 		add("http", mountedByHand[pattern], route)
 	}

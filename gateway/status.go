@@ -13,6 +13,7 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
+	"github.com/eclusa-data/eclusa/internal/pipeline"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
@@ -41,22 +42,26 @@ func (a *api) statusOf(ctx context.Context, method string, err error) *status.St
 }
 
 func faultStatus(err error) *status.Status {
-	message := err.Error()
+	plain := status.New(fault.Code(err), shortened(err.Error()))
+	info := &errdetails.ErrorInfo{Domain: "eclusa"}
+	if at, ok := errors.AsType[*sqltext.Error](err); ok {
+		info.Reason, info.Metadata = "SQL_POSITION", map[string]string{"file": at.File, "line": strconv.Itoa(at.Line), "column": strconv.Itoa(at.Column)}
+	} else if refusal, ok := errors.AsType[*pipeline.IrreversibleError](err); ok {
+		info.Reason, info.Metadata = "IRREVERSIBLE", map[string]string{"losses": shortened(refusal.Losses)}
+	} else {
+		return plain
+	}
+	detailed, err := plain.WithDetails(info)
+	if err != nil {
+		return plain
+	}
+	return detailed
+}
+
+func shortened(message string) string {
 	if len(message) > maxMessageLength {
 		// The end says where the fault is.
 		message = message[:maxMessageLength-200] + " … " + message[len(message)-200:]
 	}
-	plain := status.New(fault.Code(err), strings.ToValidUTF8(message, "\uFFFD"))
-	at, ok := errors.AsType[*sqltext.Error](err)
-	if !ok {
-		return plain
-	}
-	placed, err := plain.WithDetails(&errdetails.ErrorInfo{
-		Domain: "eclusa", Reason: "SQL_POSITION",
-		Metadata: map[string]string{"file": at.File, "line": strconv.Itoa(at.Line), "column": strconv.Itoa(at.Column)},
-	})
-	if err != nil {
-		return plain
-	}
-	return placed
+	return strings.ToValidUTF8(message, "\uFFFD")
 }

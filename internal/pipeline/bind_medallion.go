@@ -65,16 +65,13 @@ func (s Service) describeNode(ctx context.Context, query warehouse.Query, functi
 
 // sourceName says where a table's rows come from, if that exists.
 func (s Service) sourceName(ctx context.Context, tenant string, from medallion.Source) (string, error) {
-	switch {
-	case from.Staging != "":
-		connector, name, _ := strings.Cut(from.Staging, ".")
+	switch origin := review.OriginOf(from); origin.Kind {
+	case review.FromStaging:
+		connector, name, _ := strings.Cut(origin.Name, ".")
 		table, err := s.Catalog.Staging(ctx, tenant, connector, name)
 		return table.SQLName, err
-	case from.API != nil:
-		path, _, _ := strings.Cut(from.API.Path, "?")
-		return from.Connection + ":" + path, nil
-	case from.Connection != "":
-		return from.Connection + ":" + from.Table, nil
+	case review.FromConnection:
+		return origin.Name + ":" + origin.Part, nil
 	default:
 		return "uploaded files", nil
 	}

@@ -78,8 +78,20 @@ func (r Review) checkReversible(request Rollback) error {
 	if len(losses) == 0 {
 		return nil
 	}
+	return &IrreversibleError{Pipeline: request.Pipeline, Losses: strings.Join(losses, " ")}
+}
+
+// IrreversibleError is the Precondition that refuses a rollback until it is confirmed.
+type IrreversibleError struct {
+	// Losses are the changes that could not be undone, in sentences.
+	Pipeline, Losses string
+}
+
+func (e *IrreversibleError) Error() string { return e.Unwrap().Error() }
+
+func (e *IrreversibleError) Unwrap() error {
 	return fault.Precondition("pipeline %s was not rolled back, because that could not be undone. %s To confirm, add --confirm-destructive, or send confirmDestructive",
-		request.Pipeline, strings.Join(losses, " "))
+		e.Pipeline, e.Losses)
 }
 
 // restore also takes the draft back, so that the next publication does not undo the rollback by accident. One with unpublished work stays.

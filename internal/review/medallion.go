@@ -156,7 +156,7 @@ func (s Side) medallionTables() (tables []Table) {
 		table := Table{Name: step.Output, Sources: step.Node.Reads, WriteMode: Replace}
 		if step.Node.Layer == medallion.Bronze {
 			t := declared[slices.IndexFunc(declared, func(t medallion.Table) bool { return t.Name == step.Node.Declared })]
-			if table.Sources = []string{sourceName(t.Source)}; t.Mode == medallion.Append {
+			if table.Sources, table.Origin = []string{sourceName(t.Source)}, OriginOf(t.Source); t.Mode == medallion.Append {
 				table.WriteMode = Append
 			}
 		}
@@ -184,17 +184,28 @@ func medallionLimits(spec medallion.Spec) []string {
 	return limits
 }
 
-// sourceName leaves out an API's query, which viewers must not read a key in.
-func sourceName(s medallion.Source) string {
-	var name string
+// OriginOf leaves out an API's query, which viewers must not read a key in.
+func OriginOf(s medallion.Source) Origin {
 	switch {
 	case s.Staging != "":
-		name = "staging table " + s.Staging
+		return Origin{Kind: FromStaging, Name: s.Staging}
 	case s.API != nil:
 		path, _, _ := strings.Cut(s.API.Path, "?")
-		name = path + " of connection " + s.Connection
+		return Origin{Kind: FromConnection, Name: s.Connection, Part: path}
 	case s.Connection != "":
-		name = s.Table + " of connection " + s.Connection
+		return Origin{Kind: FromConnection, Name: s.Connection, Part: s.Table}
+	default:
+		return Origin{Kind: FromFile}
+	}
+}
+
+func sourceName(s medallion.Source) string {
+	var name string
+	switch origin := OriginOf(s); origin.Kind {
+	case FromStaging:
+		name = "staging table " + origin.Name
+	case FromConnection:
+		name = origin.Part + " of connection " + origin.Name
 	default:
 		name = series(s.Files)
 	}

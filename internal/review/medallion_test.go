@@ -123,6 +123,8 @@ func TestAReviewGivesTheCapsAndNoQueryOfAnAPI(t *testing.T) {
 	assert.Equal(t, []string{
 		"Its author estimates 0.1 GB a month.", "A run takes at most 200,000 rows of vendas, 5,000 a chunk.", "An append to vendas reads 1 day before its watermark again.",
 	}, side.Limits())
-	assert.Equal(t, Table{Name: "bronze_vendas", Sources: []string{"/pedidos of connection loja"}, WriteMode: Append}, side.Tables()[0])
+	assert.Equal(t, Table{
+		Name: "bronze_vendas", Sources: []string{"/pedidos of connection loja"}, WriteMode: Append, Origin: Origin{Kind: FromConnection, Name: "loja", Part: "/pedidos"},
+	}, side.Tables()[0])
 	assert.NotContains(t, fmt.Sprint(Compare(example(t), side, nil)), "k1k1")
 }

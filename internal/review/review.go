@@ -41,7 +41,22 @@ type Table struct {
 	Name      string
 	Sources   []string
 	WriteMode string
+	// Origin is a Bronze table's.
+	Origin Origin
 }
+
+// Origin is where a Bronze table's rows come from.
+type Origin struct {
+	// Name is the staging table or the connection, and Part the connection's table or its API's path.
+	Kind, Name, Part string
+}
+
+// The kinds of origin.
+const (
+	FromFile       = "file"
+	FromStaging    = "staging"
+	FromConnection = "connection"
+)
 
 // The write modes.
 const (

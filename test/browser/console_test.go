@@ -101,6 +101,7 @@ func (b *tab) makeFirstPipeline() {
 	b.fill("Field name", "id")
 	b.addField("units")
 	b.choose("Type", "LONG")
+	b.addField("preço final") // Its column has another spelling.
 	b.addField("note")
 	b.fill("Description", markup)
 	b.click("Create staging table")
@@ -136,6 +137,9 @@ func (b *tab) addField(name string) {
 // shadowAChange returns the route of the result.
 func (b *tab) shadowAChange() string {
 	b.visit(pipelineRoute + "?tab=sql")
+	b.fill("orders.csql", "SELECT id,\n  nope FROM stg_shop_orders")
+	b.click("Save draft")
+	b.find(".cm-lintRange-error", "nope")
 	b.fill("orders.csql", "SELECT id, IF(units = 3, 7000, units) AS units, note, mdmDeleted --metadata-v2--\nFROM deduplicated_stg_shop_orders AS stg")
 	b.click("Save draft")
 	b.see("Unpublished changes")

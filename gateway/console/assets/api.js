@@ -21,15 +21,15 @@ export async function send(method, url, body, signal, tenant = session.tenant) {
   return reply
 }
 
-// api calls a route under /api/v1. A file or a string is sent as it is. An error has the status, and any position in SQL.
-// An organization admin may name another tenant to act on.
+// api calls a route under /api/v1. A file or a string is sent as it is. An error has the status, any position in SQL,
+// and the losses for which a rollback was refused. An organization admin may name another tenant to act on.
 export async function api(method, route, body, signal, tenant) {
   const asItIs = body === undefined || body instanceof Blob || typeof body === 'string'
   const reply = await send(method, `/api/v1${route}`, asItIs ? body : JSON.stringify(body), signal, tenant)
   const answer = await reply.json().catch(() => undefined)
   if (reply.ok && answer) return answer
-  const position = answer?.details?.find((detail) => detail.reason === 'SQL_POSITION')?.metadata
-  throw Object.assign(new Error(answer?.message ?? `HTTP ${reply.status}`), { status: reply.status, position })
+  const detail = (reason) => answer?.details?.find((each) => each.reason === reason)?.metadata
+  throw Object.assign(new Error(answer?.message ?? `HTTP ${reply.status}`), { status: reply.status, position: detail('SQL_POSITION'), losses: detail('IRREVERSIBLE')?.losses })
 }
 
 // useLoad keeps what load gives, again whenever the key changes. With a falsy key it waits.

@@ -42,3 +42,6 @@ const reserved = new Set(('all and any array as asc assert_rows_modified at betw
 
 // sqlWord is sqlName for SQL that people read: it quotes only a name that needs it.
 export const sqlWord = (name) => (/^[a-z_]\w*$/i.test(name) && !reserved.has(name.toLowerCase()) ? name : sqlName(name))
+
+// shellText is one argument for a POSIX shell.
+export const shellText = (text) => `'${text.replaceAll("'", "'\\''")}'`

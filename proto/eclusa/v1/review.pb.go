@@ -44,9 +44,11 @@ type Review struct {
 	// The latest shadow run of this checksum against the published version, if any.
 	Shadow *Shadow `protobuf:"bytes,12,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	// A dry run of a full run, on BigQuery.
-	Estimate      *Estimate `protobuf:"bytes,13,opt,name=estimate,proto3" json:"estimate,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Estimate *Estimate `protobuf:"bytes,13,opt,name=estimate,proto3" json:"estimate,omitempty"`
+	// Where the problem is, if it is at one place in a script.
+	ProblemPosition *ScriptPosition `protobuf:"bytes,14,opt,name=problem_position,json=problemPosition,proto3" json:"problem_position,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Review) Reset() {
@@ -170,6 +172,74 @@ func (x *Review) GetEstimate() *Estimate {
 	return nil
 }
 
+func (x *Review) GetProblemPosition() *ScriptPosition {
+	if x != nil {
+		return x.ProblemPosition
+	}
+	return nil
+}
+
+type ScriptPosition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	File  string                 `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	// Both count from 1, and a column is a character.
+	Line          int32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	Column        int32 `protobuf:"varint,3,opt,name=column,proto3" json:"column,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScriptPosition) Reset() {
+	*x = ScriptPosition{}
+	mi := &file_eclusa_v1_review_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScriptPosition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScriptPosition) ProtoMessage() {}
+
+func (x *ScriptPosition) ProtoReflect() protoreflect.Message {
+	mi := &file_eclusa_v1_review_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScriptPosition.ProtoReflect.Descriptor instead.
+func (*ScriptPosition) Descriptor() ([]byte, []int) {
+	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ScriptPosition) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *ScriptPosition) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *ScriptPosition) GetColumn() int32 {
+	if x != nil {
+		return x.Column
+	}
+	return 0
+}
+
 type Estimate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Bytes int64                  `protobuf:"varint,1,opt,name=bytes,proto3" json:"bytes,omitempty"`
@@ -183,7 +253,7 @@ type Estimate struct {
 
 func (x *Estimate) Reset() {
 	*x = Estimate{}
-	mi := &file_eclusa_v1_review_proto_msgTypes[1]
+	mi := &file_eclusa_v1_review_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -195,7 +265,7 @@ func (x *Estimate) String() string {
 func (*Estimate) ProtoMessage() {}
 
 func (x *Estimate) ProtoReflect() protoreflect.Message {
-	mi := &file_eclusa_v1_review_proto_msgTypes[1]
+	mi := &file_eclusa_v1_review_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -208,7 +278,7 @@ func (x *Estimate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Estimate.ProtoReflect.Descriptor instead.
 func (*Estimate) Descriptor() ([]byte, []int) {
-	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{1}
+	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Estimate) GetBytes() int64 {
@@ -237,14 +307,16 @@ type ReviewedTable struct {
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Sources []string               `protobuf:"bytes,2,rep,name=sources,proto3" json:"sources,omitempty"`
 	// "merge", "replace" or "append".
-	WriteMode     string `protobuf:"bytes,3,opt,name=write_mode,json=writeMode,proto3" json:"write_mode,omitempty"`
+	WriteMode string `protobuf:"bytes,3,opt,name=write_mode,json=writeMode,proto3" json:"write_mode,omitempty"`
+	// Where a Bronze table's rows come from. Its sources say the same in words.
+	Origin        *TableOrigin `protobuf:"bytes,4,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReviewedTable) Reset() {
 	*x = ReviewedTable{}
-	mi := &file_eclusa_v1_review_proto_msgTypes[2]
+	mi := &file_eclusa_v1_review_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -256,7 +328,7 @@ func (x *ReviewedTable) String() string {
 func (*ReviewedTable) ProtoMessage() {}
 
 func (x *ReviewedTable) ProtoReflect() protoreflect.Message {
-	mi := &file_eclusa_v1_review_proto_msgTypes[2]
+	mi := &file_eclusa_v1_review_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -269,7 +341,7 @@ func (x *ReviewedTable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewedTable.ProtoReflect.Descriptor instead.
 func (*ReviewedTable) Descriptor() ([]byte, []int) {
-	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{2}
+	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ReviewedTable) GetName() string {
@@ -293,6 +365,76 @@ func (x *ReviewedTable) GetWriteMode() string {
 	return ""
 }
 
+func (x *ReviewedTable) GetOrigin() *TableOrigin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+type TableOrigin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "file", "staging" or "connection".
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The staging table, as CONNECTOR.TABLE, or the connection.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The connection's table, or its API's path.
+	Part          string `protobuf:"bytes,3,opt,name=part,proto3" json:"part,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TableOrigin) Reset() {
+	*x = TableOrigin{}
+	mi := &file_eclusa_v1_review_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TableOrigin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TableOrigin) ProtoMessage() {}
+
+func (x *TableOrigin) ProtoReflect() protoreflect.Message {
+	mi := &file_eclusa_v1_review_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TableOrigin.ProtoReflect.Descriptor instead.
+func (*TableOrigin) Descriptor() ([]byte, []int) {
+	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *TableOrigin) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *TableOrigin) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TableOrigin) GetPart() string {
+	if x != nil {
+		return x.Part
+	}
+	return ""
+}
+
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for a change to a medallion pipeline as a whole.
@@ -307,7 +449,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_eclusa_v1_review_proto_msgTypes[3]
+	mi := &file_eclusa_v1_review_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -319,7 +461,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_eclusa_v1_review_proto_msgTypes[3]
+	mi := &file_eclusa_v1_review_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -332,7 +474,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{3}
+	return file_eclusa_v1_review_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Change) GetTable() string {
@@ -367,7 +509,7 @@ var File_eclusa_v1_review_proto protoreflect.FileDescriptor
 
 const file_eclusa_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\x16eclusa/v1/review.proto\x12\teclusa.v1\x1a\x18eclusa/v1/pipeline.proto\x1a\x18eclusa/v1/schedule.proto\x1a\x16eclusa/v1/shadow.proto\"\xfc\x03\n" +
+	"\x16eclusa/v1/review.proto\x12\teclusa.v1\x1a\x18eclusa/v1/pipeline.proto\x1a\x18eclusa/v1/schedule.proto\x1a\x16eclusa/v1/shadow.proto\"\xc2\x04\n" +
 	"\x06Review\x12/\n" +
 	"\bpipeline\x18\x01 \x01(\v2\x13.eclusa.v1.PipelineR\bpipeline\x12\x1a\n" +
 	"\bchecksum\x18\x02 \x01(\tR\bchecksum\x12\x1a\n" +
@@ -384,16 +526,26 @@ const file_eclusa_v1_review_proto_rawDesc = "" +
 	" \x03(\tR\aeffects\x12/\n" +
 	"\bschedule\x18\v \x01(\v2\x13.eclusa.v1.ScheduleR\bschedule\x12)\n" +
 	"\x06shadow\x18\f \x01(\v2\x11.eclusa.v1.ShadowR\x06shadow\x12/\n" +
-	"\bestimate\x18\r \x01(\v2\x13.eclusa.v1.EstimateR\bestimate\"d\n" +
+	"\bestimate\x18\r \x01(\v2\x13.eclusa.v1.EstimateR\bestimate\x12D\n" +
+	"\x10problem_position\x18\x0e \x01(\v2\x19.eclusa.v1.ScriptPositionR\x0fproblemPosition\"P\n" +
+	"\x0eScriptPosition\x12\x12\n" +
+	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\x05R\x04line\x12\x16\n" +
+	"\x06column\x18\x03 \x01(\x05R\x06column\"d\n" +
 	"\bEstimate\x12\x14\n" +
 	"\x05bytes\x18\x01 \x01(\x03R\x05bytes\x12\x18\n" +
 	"\apartial\x18\x02 \x01(\bR\apartial\x12(\n" +
-	"\x10max_bytes_billed\x18\x03 \x01(\x03R\x0emaxBytesBilled\"\\\n" +
+	"\x10max_bytes_billed\x18\x03 \x01(\x03R\x0emaxBytesBilled\"\x8c\x01\n" +
 	"\rReviewedTable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asources\x18\x02 \x03(\tR\asources\x12\x1d\n" +
 	"\n" +
-	"write_mode\x18\x03 \x01(\tR\twriteMode\"v\n" +
+	"write_mode\x18\x03 \x01(\tR\twriteMode\x12.\n" +
+	"\x06origin\x18\x04 \x01(\v2\x16.eclusa.v1.TableOriginR\x06origin\"I\n" +
+	"\vTableOrigin\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
+	"\x04part\x18\x03 \x01(\tR\x04part\"v\n" +
 	"\x06Change\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12 \n" +
@@ -414,31 +566,35 @@ func file_eclusa_v1_review_proto_rawDescGZIP() []byte {
 	return file_eclusa_v1_review_proto_rawDescData
 }
 
-var file_eclusa_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_eclusa_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_eclusa_v1_review_proto_goTypes = []any{
-	(*Review)(nil),        // 0: eclusa.v1.Review
-	(*Estimate)(nil),      // 1: eclusa.v1.Estimate
-	(*ReviewedTable)(nil), // 2: eclusa.v1.ReviewedTable
-	(*Change)(nil),        // 3: eclusa.v1.Change
-	(*Pipeline)(nil),      // 4: eclusa.v1.Pipeline
-	(*Schedule)(nil),      // 5: eclusa.v1.Schedule
-	(*Shadow)(nil),        // 6: eclusa.v1.Shadow
-	(*PipelineName)(nil),  // 7: eclusa.v1.PipelineName
+	(*Review)(nil),         // 0: eclusa.v1.Review
+	(*ScriptPosition)(nil), // 1: eclusa.v1.ScriptPosition
+	(*Estimate)(nil),       // 2: eclusa.v1.Estimate
+	(*ReviewedTable)(nil),  // 3: eclusa.v1.ReviewedTable
+	(*TableOrigin)(nil),    // 4: eclusa.v1.TableOrigin
+	(*Change)(nil),         // 5: eclusa.v1.Change
+	(*Pipeline)(nil),       // 6: eclusa.v1.Pipeline
+	(*Schedule)(nil),       // 7: eclusa.v1.Schedule
+	(*Shadow)(nil),         // 8: eclusa.v1.Shadow
+	(*PipelineName)(nil),   // 9: eclusa.v1.PipelineName
 }
 var file_eclusa_v1_review_proto_depIdxs = []int32{
-	4, // 0: eclusa.v1.Review.pipeline:type_name -> eclusa.v1.Pipeline
-	2, // 1: eclusa.v1.Review.tables:type_name -> eclusa.v1.ReviewedTable
-	3, // 2: eclusa.v1.Review.changes:type_name -> eclusa.v1.Change
-	5, // 3: eclusa.v1.Review.schedule:type_name -> eclusa.v1.Schedule
-	6, // 4: eclusa.v1.Review.shadow:type_name -> eclusa.v1.Shadow
-	1, // 5: eclusa.v1.Review.estimate:type_name -> eclusa.v1.Estimate
-	7, // 6: eclusa.v1.ReviewService.ReviewPipeline:input_type -> eclusa.v1.PipelineName
-	0, // 7: eclusa.v1.ReviewService.ReviewPipeline:output_type -> eclusa.v1.Review
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	6, // 0: eclusa.v1.Review.pipeline:type_name -> eclusa.v1.Pipeline
+	3, // 1: eclusa.v1.Review.tables:type_name -> eclusa.v1.ReviewedTable
+	5, // 2: eclusa.v1.Review.changes:type_name -> eclusa.v1.Change
+	7, // 3: eclusa.v1.Review.schedule:type_name -> eclusa.v1.Schedule
+	8, // 4: eclusa.v1.Review.shadow:type_name -> eclusa.v1.Shadow
+	2, // 5: eclusa.v1.Review.estimate:type_name -> eclusa.v1.Estimate
+	1, // 6: eclusa.v1.Review.problem_position:type_name -> eclusa.v1.ScriptPosition
+	4, // 7: eclusa.v1.ReviewedTable.origin:type_name -> eclusa.v1.TableOrigin
+	9, // 8: eclusa.v1.ReviewService.ReviewPipeline:input_type -> eclusa.v1.PipelineName
+	0, // 9: eclusa.v1.ReviewService.ReviewPipeline:output_type -> eclusa.v1.Review
+	9, // [9:10] is the sub-list for method output_type
+	8, // [8:9] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_eclusa_v1_review_proto_init() }
@@ -455,7 +611,7 @@ func file_eclusa_v1_review_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_eclusa_v1_review_proto_rawDesc), len(file_eclusa_v1_review_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,7 +23,7 @@ export function Table({ label, columns: given, rows, rowKey, empty }) {
 }
 
 // Rows shows a page of a query's result. arrange may change the list of Table's columns.
-export const Rows = ({ label, columns, rows, empty, arrange = (all) => all }) => html`
+const Rows = ({ label, columns, rows, empty, arrange = (all) => all }) => html`
   <div class="data-rows">
     <${Table} label=${label} rows=${rows} empty=${empty} columns=${arrange(columns.map(({ name, type }, i) => ({
       label: html`${name}<span class="type">${type}</span>`,
@@ -73,10 +73,4 @@ export function ResultPages({ label, first, pageSize, empty, arrange }) {
         <${Rows} label=${label} columns=${first.columns} rows=${page.rows} arrange=${arrange} empty=${empty ?? html`<${Empty} title=${t('No rows')} />`} />
         ${page.rows.length > 0 && html`<${Pager} pager=${pager} next=${page.nextPageToken}>${t('Rows: {n}', { n: number(first.totalRows) })}<//>`}`}
     <//>`
-}
-
-// QueryRows runs a query and pages through its rows. It runs again when sql or version changes.
-export function QueryRows({ label, sql, version, pageSize = 50, empty }) {
-  const first = useLoad(`${version} ${sql}`, (signal) => api('POST', '/query', { sql, pageSize }, signal))
-  return html`<${Loaded} from=${first}>${(page) => html`<${ResultPages} label=${label} first=${page} pageSize=${pageSize} empty=${empty} />`}<//>`
 }

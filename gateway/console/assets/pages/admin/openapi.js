@@ -1,5 +1,6 @@
 // Reads the API's OpenAPI 2 document, and writes calls from it.
 import { withQuery } from '../../api.js'
+import { shellText } from '../../format.js'
 
 const words = (name) => name.replace(/\d+$/, '').replace(/([a-z])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4').replace(/ [A-Z][a-z]/g, (start) => start.toLowerCase())
 
@@ -39,7 +40,7 @@ export function typeOf(spec, given) {
 }
 
 // exampleOf has every field that a request may set, at its empty value. within stops a schema that holds itself.
-export function exampleOf(spec, given, within = []) {
+function exampleOf(spec, given, within = []) {
   const schema = resolve(spec, given)
   if (schema.enum) return choicesOf(schema)[0]
   if (schema.format === 'date-time' || schema.format === 'duration') return null
@@ -53,8 +54,8 @@ export function exampleOf(spec, given, within = []) {
   return Object.fromEntries(settable.map(([name, field]) => [name, exampleOf(spec, field, [...within, schema.$ref])]))
 }
 
-// Intake's body is bytes to the document, and a list of records over HTTP.
-export const exampleBody = (spec, { schema }) => JSON.stringify(schema.format === 'byte' ? [{}] : exampleOf(spec, schema), null, 2)
+// Intake's body, or a file, is bytes to the document, and may be a list of records over HTTP.
+export const exampleBody = (spec, { schema }) => JSON.stringify(['byte', 'binary'].includes(schema.format) ? [{}] : exampleOf(spec, schema), null, 2)
 
 // urlOf leaves the name of a missing part of the path in capitals.
 export function urlOf({ route, parameters }, values) {
@@ -62,12 +63,10 @@ export function urlOf({ route, parameters }, values) {
   return withQuery(filled, Object.fromEntries(parameters.filter((each) => each.in === 'query').map(({ name }) => [name, values[name]])))
 }
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`
-
 // curlOf is for a POSIX shell. It names the key's variable, and never holds a key.
 export const curlOf = ({ method, url, tenant, body }) => [
-  `curl ${method === 'GET' ? '' : `-X ${method} `}${quoted(url)}`,
+  `curl ${method === 'GET' ? '' : `-X ${method} `}${shellText(url)}`,
   '-H "Authorization: Bearer $ECLUSA_API_KEY"',
-  `-H ${quoted(`X-Eclusa-Tenant: ${tenant}`)}`,
-  ...(body === undefined ? [] : ["-H 'Content-Type: application/json'", `--data-raw ${quoted(body)}`]),
+  `-H ${shellText(`X-Eclusa-Tenant: ${tenant}`)}`,
+  ...(body === undefined ? [] : ["-H 'Content-Type: application/json'", `--data-raw ${shellText(body)}`]),
 ].join(' \\\n  ')

@@ -6,9 +6,7 @@ import { html } from '../../lib/preact.js'
 import { go } from '../../router.js'
 import { Badge, Empty, Stats, Time } from '../../ui/index.js'
 import { Preview, useQuery } from './preview.js'
-import { currentName, ownColumns } from './tables.js'
-
-const rejectedName = (table) => `dm_${table.name}_rej`
+import { currentName, ownColumns, rejectedName } from './tables.js'
 
 // useCounts gives how many records, versions and rejected records a table has, and when it was last written.
 export function useCounts(table, version) {

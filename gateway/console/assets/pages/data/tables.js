@@ -16,6 +16,8 @@ export const useTables = () => useLoad('tables', async (signal) => {
 export const isVersioned = ({ kind }) => kind === 'staging' || kind === 'model'
 export const currentName = (table) => (isVersioned(table) ? `deduplicated_${table.name}` : table.name)
 
+export const rejectedName = (table) => `dm_${table.name}_rej`
+
 // In a staging table or a model, the platform's columns come last and start with mdmId.
 export const ownColumns = (table) => (isVersioned(table) ? table.columns.slice(0, table.columns.findIndex(({ name }) => name === 'mdmId')) : table.columns)
 
@@ -38,3 +40,12 @@ export const columnName = (name) => name.normalize('NFKD').replace(/\p{Mn}/gu, '
 
 // The API gives only a model's draft, so its table tells which of the fields are published.
 export const isPublished = (table, field) => Boolean(table?.columns.some(({ name }) => name === columnName(field.name)))
+
+// completions gives the columns under each name by which SQL knows a table.
+export function completions(tables) {
+  const names = (table) => {
+    if (!isVersioned(table)) return [table.name]
+    return [table.name, currentName(table), `ingestion_${table.name}`, table.kind === 'model' ? rejectedName(table) : `superseded_${table.name}`]
+  }
+  return Object.fromEntries(tables.flatMap((table) => names(table).map((name) => [name, table.columns?.map((column) => column.name) ?? []])))
+}

@@ -1,5 +1,5 @@
 import { api, path } from '../../api.js'
-import { number } from '../../format.js'
+import { number, shellText } from '../../format.js'
 import { t } from '../../i18n.js'
 import { html, useState } from '../../lib/preact.js'
 import { Card, CopyButton, DialogButton, Field, Form, Notice, useForm } from '../../ui/index.js'
@@ -47,8 +47,6 @@ export const Upload = ({ table, onStored, ...button }) => html`
   <${DialogButton} needs="MEMBER" icon="upload" label=${t('Upload records')} ...${button}>
     ${(close) => html`<${UploadForm} table=${table} onStored=${onStored} close=${close} />`}
   <//>`
-
-const shellText = (text) => `'${text.replaceAll("'", "'\\''")}'`
 
 export function OverHTTP({ table }) {
   const address = location.origin + path`/api/v6/staging/intake/${table.name}?connectorId=${table.connector}`

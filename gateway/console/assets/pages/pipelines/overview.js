@@ -7,7 +7,6 @@ import { Graph } from './graph.js'
 import { PipelineLinks, routeOf } from './labels.js'
 import { Problems } from './review.js'
 import { lastRun, RecentRuns, taskRoute } from './runs.js'
-import { bronzeSource } from './uploads.js'
 
 const kindNames = () => ({
   staging: t('Staging table'), model: t('Data model'), working: t('Working table'), file: t('Uploaded files'), connection: t('Source'),
@@ -31,14 +30,13 @@ function graphOf({ pipeline, tables }, { stagings, models, built }) {
     if (planned || id === pipeline.outputModel) return { id, label: id, kind: planned?.layer ?? 'model', note: t('Not built yet') }
     return { id, label: id, kind: 'working', view: id, route: path`/data/tables/${id}` }
   }
-  const outsideNode = (source) => {
-    const { kind, label } = bronzeSource(source)
+  const outsideNode = (source, { kind, name, part }) => {
+    const label = { staging: name, connection: `${name}: ${part}`, file: source }[kind]
     const staging = kind === 'staging' && stagings.find((table) => `${table.connector}.${table.name}`.toLowerCase() === label.toLowerCase())
     return staging ? stagingNode(staging) : { id: `source ${source}`, label, kind, route: kind === 'file' && routeOf(pipeline.name, 'uploads') }
   }
-  const isBronze = (name) => pipeline.tables.some((table) => table.name === name && table.layer === 'bronze')
   const outputs = tables.map(({ name }) => tableNode(name))
-  const links = tables.flatMap(({ name, sources }, i) => sources.map((source) => [isBronze(name) ? outsideNode(source) : tableNode(source), outputs[i]]))
+  const links = tables.flatMap(({ sources, origin }, i) => sources.map((source) => [origin ? outsideNode(source, origin) : tableNode(source), outputs[i]]))
   const nodes = new Map([...links.flat(), ...outputs].map((node) => [node.id, { ...node, caption: kindNames()[node.kind] }]))
   return { nodes: [...nodes.values()], edges: links.map(([from, to]) => [from.id, to.id]) }
 }

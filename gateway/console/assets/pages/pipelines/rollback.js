@@ -4,8 +4,9 @@ import { t } from '../../i18n.js'
 import { html, useState } from '../../lib/preact.js'
 import { go } from '../../router.js'
 import { Button, Checkbox, Facts, Form, Loaded, Notice, Status } from '../../ui/index.js'
+import { isActive } from '../activity/tasks.js'
 import { isMedallion, routeOf } from './labels.js'
-import { isActive, taskRoute } from './runs.js'
+import { taskRoute } from './runs.js'
 
 const Counts = ({ task: { rows } }) => html`
   <${Facts} facts=${[[t('Rows to write'), number(rows.written)], [t('Rows to replace'), number(rows.replaced)], [t('Records to delete'), number(rows.retired)]]} />`
@@ -24,9 +25,6 @@ function DryRun({ id, Result }) {
     <//>`
 }
 
-// The API names what cannot be undone only in its refusal.
-const lossesIn = (error) => error.message.match(/could not be undone\. (.*) To confirm, .*confirmDestructive$/s)?.[1]
-
 export function RollbackForm({ pipeline, version, close }) {
   const [dryRun, setDryRun] = useState()
   const [losses, setLosses] = useState()
@@ -39,8 +37,8 @@ export function RollbackForm({ pipeline, version, close }) {
     try {
       go(taskRoute(await start({ confirmDestructive: confirmed })))
     } catch (error) {
-      if (!lossesIn(error)) throw error
-      setLosses(lossesIn(error))
+      if (!error.losses) throw error
+      setLosses(error.losses)
     }
   }
   return html`

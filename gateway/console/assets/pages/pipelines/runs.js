@@ -4,9 +4,8 @@ import { t } from '../../i18n.js'
 import { html, useState } from '../../lib/preact.js'
 import { go } from '../../router.js'
 import { Button, Card, DialogButton, Empty, Field, Form, Loaded, None, Notice, Status, Table, Time } from '../../ui/index.js'
+import { isActive } from '../activity/tasks.js'
 import { isMedallion, routeOf } from './labels.js'
-
-export const isActive = (task) => ['READY', 'RUNNING'].includes(task.status)
 
 export const taskRoute = (task) => (task.kind === 'SHADOW_RUN' ? path`/shadows/${task.id}` : path`/activity/${task.id}`)
 

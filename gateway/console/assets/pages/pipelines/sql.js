@@ -3,6 +3,7 @@ import { t } from '../../i18n.js'
 import { html, useMemo, useRef, useState } from '../../lib/preact.js'
 import { can } from '../../session.js'
 import { Button, Card, ConfirmButton, DialogButton, Editor, Field, Loaded, Notice, toast } from '../../ui/index.js'
+import { completions } from '../data/tables.js'
 import { DefinitionForm } from './definition.js'
 import { announce } from './drafts.js'
 import { isMedallion, routeOf, Warnings } from './labels.js'
@@ -11,8 +12,7 @@ import { Problems } from './review.js'
 // useCompletions gives the tenant's tables in the form that the editor takes.
 export function useCompletions() {
   const { data } = useApi('/tables')
-  const spellings = ({ name, kind }) => (['staging', 'model'].includes(kind) ? [name, `deduplicated_${name}`] : [name])
-  return useMemo(() => data && Object.fromEntries(data.tables.flatMap((table) => spellings(table).map((name) => [name, table.columns.map((column) => column.name)]))), [data])
+  return useMemo(() => data && completions(data.tables), [data])
 }
 
 function useChosen(scripts, first) {
@@ -34,12 +34,7 @@ export function Scripts({ name, version, checksum }) {
   return html`<${Loaded} from=${sql}>${({ scripts }) => html`<${ScriptViewer} scripts=${scripts} />`}<//>`
 }
 
-// A review's problem is a sentence that has FILE:LINE:COLUMN.
-function problemIn(path, review) {
-  const message = review?.problems.find((problem) => problem.includes(`${path}:`))
-  const [, line, column] = message?.split(`${path}:`)[1].match(/^(\d+):(\d+)/) ?? []
-  return line && { message, position: { line, column } }
-}
+const problemIn = (path, review) => (review?.problemPosition?.file === path ? { message: review.problems[0], position: review.problemPosition } : undefined)
 
 function editsOf(draft, texts) {
   const changed = Object.entries(texts).filter(([path, text]) => text !== draft.texts[path])

@@ -5,16 +5,8 @@ import { html, useState } from '../../lib/preact.js'
 import { Badge, Card, ConfirmButton, DialogButton, Empty, Field, Form, Loaded, Table, Time, toast } from '../../ui/index.js'
 import { routeOf } from './labels.js'
 
-// bronzeSource reads the words in which a review gives a Bronze table's source.
-export function bronzeSource(words) {
-  const staging = words.match(/^staging table (\S+)$/)?.[1]
-  if (staging) return { kind: 'staging', label: staging }
-  const [, part, connection] = words.match(/^(.*) of connection (\S+)/) ?? []
-  return connection ? { kind: 'connection', label: `${connection}: ${part}` } : { kind: 'file', label: words }
-}
-
 const fileTables = (review) => review.tables
-  .filter(({ name, sources }) => name.startsWith('bronze_') && bronzeSource(sources[0]).kind === 'file')
+  .filter(({ origin }) => origin?.kind === 'file')
   .map(({ name, writeMode }) => ({ name: name.slice('bronze_'.length), appends: writeMode === 'append' }))
 
 const modeHint = (table) => (table.appends ? t('A run adds the rows of every upload that waits, oldest first.') : t('A run reads only the latest upload, which takes the place of the one before.'))

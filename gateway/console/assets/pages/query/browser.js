@@ -3,16 +3,7 @@ import { sqlName, sqlWord } from '../../format.js'
 import { t } from '../../i18n.js'
 import { html, useState } from '../../lib/preact.js'
 import { Button, Card, Loaded } from '../../ui/index.js'
-import { currentName, isVersioned, kindNames } from '../data/tables.js'
-
-// completions gives the columns under each name by which SQL knows a table.
-export function completions(tables) {
-  const names = (table) => {
-    if (!isVersioned(table)) return [table.name]
-    return [table.name, currentName(table), `ingestion_${table.name}`, table.kind === 'model' ? `dm_${table.name}_rej` : `superseded_${table.name}`]
-  }
-  return Object.fromEntries(tables.flatMap((table) => names(table).map((name) => [name, table.columns?.map((column) => column.name) ?? []])))
-}
+import { currentName, kindNames } from '../data/tables.js'
 
 function Columns({ table, onDescribed, onInsert, onQuery }) {
   const described = useLoad(!table.columns && table.name, async (signal) => {
