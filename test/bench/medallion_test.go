@@ -129,24 +129,20 @@ func bareSales(b *testing.B, file string, want salesTotals) time.Duration {
 func BenchmarkMedallion(b *testing.B) {
 	file, want := writeSales(b)
 	project := harness.Folder(b, map[string]string{"eclusa.yaml": "pipelines: [sales.yaml]", "sales.yaml": salesPipeline})
-	var ours, uploads, floor []time.Duration
-	var peak int64
-	for b.Loop() {
-		for range 3 {
-			install := harness.NewInstall(b)
-			server := install.Serve()
-			install.Run("apply", project)
-			install.Run("pipeline", "publish", "sales")
-			upload := timed(func() { install.Run("pipeline", "upload", "sales", "sales", file) })
-			ours, uploads = append(ours, upload+timed(func() { install.Run("pipeline", "run", "sales") })), append(uploads, upload)
-			require.Contains(b,
-				install.Run("sql", "--json", "SELECT SUM(revenue) * 100, SUM(orders), (SELECT COUNT(*) FROM rejected_sales) FROM gold_monthly"),
-				fmt.Sprintf(`[["%d","%d","%d"]]`, want.cents, want.orders, want.rejected))
-			peak = max(peak, server.Stop())
-			floor = append(floor, bareSales(b, file, want))
-		}
+	f := figure{work: "Medallion", target: 1.5}
+	for range 3 {
+		server := harness.NewInstall(b).Serve()
+		server.Run("apply", project)
+		server.Run("pipeline", "publish", "sales")
+		took := timed(func() {
+			server.Run("pipeline", "upload", "sales", "sales", file)
+			server.Run("pipeline", "run", "sales")
+		})
+		require.Contains(b,
+			server.Run("sql", "--json", "SELECT SUM(revenue) * 100, SUM(orders), (SELECT COUNT(*) FROM rejected_sales) FROM gold_monthly"),
+			fmt.Sprintf(`[["%d","%d","%d"]]`, want.cents, want.orders, want.rejected))
+		f.held(stop(server))
+		f.add(took, bareSales(b, file, want))
 	}
-	b.Log("upload and run", ours, "of which upload", uploads, "floor", floor)
-	compare(b, ours, floor)
-	b.ReportMetric(float64(peak)/1e6, "MB")
+	f.report(b)
 }

@@ -1,20 +1,28 @@
-// Package bench measures the real binary. `make bench` runs it.
 package bench
 
 import (
 	"bufio"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
+	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 	"github.com/eclusa-data/eclusa/test/harness"
 )
 
-const records, versionsEach = 1_000_000, 3
+// orders is a workload, by its number of records.
+type orders int
+
+const (
+	standard     orders = 1_000_000
+	versionsEach        = 3
+)
 
 var project = map[string]string{
 	"eclusa.yaml": `
@@ -38,47 +46,97 @@ manifest: pipelines.json`,
 		QUALIFY ROW_NUMBER() OVER (PARTITION BY mdmTenantId, mdmId ORDER BY mdmCounterForEntity DESC) = 1`,
 }
 
-// order returns the nth row: every order's first version comes first, and so on. Version v has quantity v and price 100.
-func order(n int) string {
-	id, version := n%records, n/records+1
+// surcharge changes one order in a hundred, in both dialects.
+const surcharge = "CASE WHEN ENDS_WITH(id, '00') THEN 1 ELSE 0 END"
+
+// draftSurcharge gives the pipeline a draft that adds it.
+func draftSurcharge(b *testing.B, install *harness.Install) {
+	draft := maps.Clone(project)
+	draft["orders.csql"] = strings.Replace(project["orders.csql"], " AS total", " + "+surcharge+" AS total", 1)
+	install.Run("apply", harness.Folder(b, draft))
+}
+
+func (o orders) rows() int { return int(o) * versionsEach }
+
+// row returns the nth row: every order's first version comes first, and so on. Version v has quantity v and price 100.
+func (o orders) row(n int) string {
+	id, version := n%int(o), n/int(o)+1
 	return fmt.Sprintf(`{"id":"P%07d","customer":"customer-%05d","status":"step-%d","day":"2026-%02d-%02d","quantity":"%[3]d","price":"100"}`,
 		id, id*7919%50_000, version, id%12+1, id%28+1)
 }
 
-// writeOrders writes each version of every order as NDJSON.
-func writeOrders(b *testing.B) string {
+// array returns some rows as a JSON array.
+func (o orders) array(first, count int) string {
+	rows := make([]string, count)
+	for i := range rows {
+		rows[i] = o.row(first + i)
+	}
+	return "[" + strings.Join(rows, ",") + "]"
+}
+
+// write writes every row as NDJSON.
+func (o orders) write(b *testing.B) string {
 	path := filepath.Join(b.TempDir(), "orders.ndjson")
 	file, err := os.Create(path)
 	require.NoError(b, err)
 	out := bufio.NewWriter(file)
-	for n := range records * versionsEach {
-		_, _ = fmt.Fprintln(out, order(n))
+	for n := range o.rows() {
+		_, _ = fmt.Fprintln(out, o.row(n))
 	}
 	require.NoError(b, out.Flush())
+	require.NoError(b, file.Sync())
 	require.NoError(b, file.Close())
 	return path
 }
 
-// measure runs a command that starts its own stack, so its memory is the client's and the server's together.
-func measure(b *testing.B, name string, install *harness.Install, args ...string) {
-	cmd := install.Command(args...)
-	start := time.Now()
-	output, err := cmd.CombinedOutput()
-	require.NoError(b, err, "%s", output)
-	b.ReportMetric(time.Since(start).Seconds(), name+"-s")
-	b.ReportMetric(float64(harness.PeakMemory(cmd))/1e6, name+"-MB")
+// published returns an installation with the pipeline and no rows.
+func published(b *testing.B) *harness.Install {
+	install := harness.NewInstall(b)
+	install.Run("apply", harness.Folder(b, project))
+	install.Run("pipeline", "publish", "orders")
+	return install
 }
 
-func BenchmarkIngestAndRun(b *testing.B) {
-	file := writeOrders(b)
-	for b.Loop() {
-		install := harness.NewInstall(b)
-		install.Run("apply", harness.Folder(b, project))
-		install.Run("pipeline", "publish", "orders")
-		b.ReportMetric(bareLoad(b, "SELECT * FROM read_json(?, format = 'newline_delimited', columns = "+orderColumns+")", file).Seconds(), "ingest-floor-s")
-		measure(b, "ingest", install, "ingest", "erp.orders", file)
-		measure(b, "run", install, "pipeline", "run", "orders")
-		require.Contains(b, install.Run("sql", "--json", "SELECT COUNT(*), SUM(total) FROM deduplicated_orders"),
-			fmt.Sprintf(`[["%d","%d"]]`, records, records*versionsEach*100))
-	}
+func loaded(b *testing.B) *harness.Install {
+	install := published(b)
+	install.Run("ingest", "erp.orders", standard.write(b))
+	return install
+}
+
+func copyOf(b *testing.B, install *harness.Install) *harness.Install {
+	other := harness.NewInstall(b)
+	require.NoError(b, os.CopyFS(other.Dir, os.DirFS(install.Dir)))
+	syscall.Sync() // or the first commit would pay for writing the copy
+	return other
+}
+
+// run runs the pipeline on every row.
+func (o orders) run(b *testing.B, api harness.API) {
+	require.EqualValues(b, o, perform(api, "/api/v1/pipelines/orders/run", `{"allData": true}`).Rows.Written)
+}
+
+func (o orders) checkModel(b *testing.B, api harness.API) {
+	require.Equal(b, fmt.Sprintf(`[["%d","%d"]]`, o, o.rows()*100), api.Rows("SELECT COUNT(*), SUM(total) FROM deduplicated_orders"))
+}
+
+// shadow compares the draft, and reads the result with its samples.
+func (o orders) shadow(b *testing.B, api harness.API) {
+	result := &pb.Shadow{}
+	api.OK("GET", "/api/v1/shadows/"+perform(api, "/api/v1/pipelines/orders/shadow", "{}").Id, "", result)
+	require.EqualValues(b, o/100, result.Tables[0].Changed)
+	require.EqualValues(b, o-o/100, result.Tables[0].Unchanged)
+}
+
+func consolidate(api harness.API) { perform(api, "/api/v1/consolidations", `{"table": "erp.orders"}`) }
+
+func countStaged(b *testing.B, api harness.API, want int) {
+	require.Equal(b, fmt.Sprintf(`[["%d"]]`, want), api.Rows("SELECT COUNT(*) FROM stg_erp_orders"))
+}
+
+// perform starts a task, and follows it until it has completed.
+func perform(api harness.API, path, body string) *pb.Task {
+	task := &pb.Task{}
+	api.OK("POST", path, body, task)
+	task, _ = api.Await(task.Id, pb.Task_COMPLETED)
+	return task
 }
