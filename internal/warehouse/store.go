@@ -71,7 +71,7 @@ type Append struct {
 	Constants []Constant
 	// Fields are the columns that Record.Values fills, in order.
 	Fields []schema.Field
-	// Batches yields the records. An error ends the write, and is returned as it is.
+	// Batches yields the records, whose values must then stay as they are. An error ends the write, and is returned as it is.
 	Batches iter.Seq2[[]Record, error]
 }
 

@@ -22,19 +22,37 @@ func (w *Warehouse) Append(ctx context.Context, request warehouse.Append) (wareh
 		return warehouse.Receipt{}, err
 	}
 	defer release()
+	if request.Ingests && request.ID == "" && !request.Bulk {
+		few, all, stop, err := peek(request.Batches)
+		defer stop()
+		if err != nil {
+			return warehouse.Receipt{}, err
+		}
+		if request.Batches = all; all == nil {
+			return w.appendInGroup(ctx, db, request, few)
+		}
+	}
 	return db.write(ctx, change{
 		tables: []warehouse.Table{request.Table},
 		id:     request.ID,
-		apply: func(conn *sql.Conn, write *write) (int64, error) {
-			defer w.timed(ctx, request.Tenant)()
-			a := appending{Append: request, conn: conn, write: write}
-			err := a.run(ctx)
-			if err == nil && request.Ingests && a.rows > 0 {
-				err = countIngested(ctx, conn, write.counter, a.rows)
-			}
-			return a.rows, err
-		},
+		apply:  func(conn *sql.Conn, write *write) (int64, error) { return w.insert(ctx, conn, write, request) },
 	})
+}
+
+// insert adds the records of some requests to one table, inside a write.
+func (w *Warehouse) insert(ctx context.Context, conn *sql.Conn, write *write, requests ...warehouse.Append) (rows int64, err error) {
+	defer w.timed(ctx, requests[0].Tenant)()
+	for _, request := range requests {
+		a := appending{Append: request, conn: conn, write: write}
+		if err := a.run(ctx); err != nil {
+			return 0, err
+		}
+		rows += a.rows
+	}
+	if requests[0].Ingests && rows > 0 {
+		err = countIngested(ctx, conn, write.counter, rows)
+	}
+	return rows, err
 }
 
 // appending is an Append under way, inside its transaction.

@@ -46,7 +46,7 @@ func appendRows(t *testing.T, fields []schema.Field, records []warehouse.Record,
 	defer w.Close()
 	random := rand.New(rand.NewPCG(1, 2))
 	_, err = w.Append(t.Context(), warehouse.Append{
-		Tenant: "tenant", Table: warehouse.Table{Name: "stg_t", Columns: append(warehouse.Metadata(), fields...)}, Fields: fields,
+		Tenant: "tenant", Table: warehouse.Table{Name: "stg_t", Columns: append(warehouse.Metadata(), fields...)}, Fields: fields, Ingests: true,
 		Batches: func(yield func([]warehouse.Record, error) bool) {
 			for len(records) > 0 {
 				n := min(len(records), 1+random.IntN(1<<random.IntN(13)))

@@ -28,6 +28,7 @@ type database struct {
 	objects atomic.Pointer[googlesql.Objects]
 	// queries bounds the interactive queries that run at once.
 	queries *semaphore.Weighted
+	appends appendQueue
 
 	mu sync.Mutex
 	// columns has every versioned table. Those of a dropped one are nil.
@@ -90,6 +91,7 @@ func (db *database) configure(ctx context.Context, config Config) error {
 		SET GLOBAL autoload_known_extensions = false;
 		SET GLOBAL memory_limit = '%dB';
 		SET GLOBAL max_temp_directory_size = '%dB';
+		SET GLOBAL checkpoint_threshold = '64MiB'; -- each one compresses a table's last, partial row group again
 		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL Calendar = 'gregorian'`, config.MemoryLimit, config.SpillLimit)); err != nil {
 		return err

@@ -20,18 +20,25 @@ type change struct {
 	apply func(*sql.Conn, *write) (rows int64, err error)
 }
 
-// write applies a change as the tables' only writer, under one new counter.
-func (db *database) write(ctx context.Context, c change) (warehouse.Receipt, error) {
+func (c change) names() []string {
 	names := make([]string, len(c.tables))
 	for i, table := range c.tables {
 		names[i] = table.Name
 	}
-	unlock, err := db.lock(ctx, names...)
+	return names
+}
+
+// write applies a change as the tables' only writer, under one new counter.
+func (db *database) write(ctx context.Context, c change) (warehouse.Receipt, error) {
+	unlock, err := db.lock(ctx, c.names()...)
 	if err != nil {
 		return warehouse.Receipt{}, err
 	}
 	defer unlock()
+	return db.writeLocked(ctx, c)
+}
 
+func (db *database) writeLocked(ctx context.Context, c change) (warehouse.Receipt, error) {
 	if c.id != "" {
 		if receipt, err := db.receipt(ctx, c.id); !fault.IsNotFound(err) {
 			return receipt, err
@@ -43,10 +50,10 @@ func (db *database) write(ctx context.Context, c change) (warehouse.Receipt, err
 		}
 	}
 
-	w := db.clock.begin(names)
+	w := db.clock.begin(c.names())
 	defer db.clock.end(w)
 	receipt := warehouse.Receipt{Counter: w.counter}
-	err = db.transact(ctx, func(conn *sql.Conn) (err error) {
+	err := db.transact(ctx, func(conn *sql.Conn) (err error) {
 		if receipt.Rows, err = c.apply(conn, w); err != nil || c.id == "" {
 			return err
 		}
