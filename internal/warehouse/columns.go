@@ -61,3 +61,13 @@ const (
 	// ColumnPipeline names the pipeline that wrote a row.
 	ColumnPipeline = "_eclusaPipeline"
 )
+
+// HoldsIDs reports whether a table's column, or a script's, has a different hash in nearly every row.
+func HoldsIDs(column string) bool {
+	switch column {
+	case ColumnID, "mdmStagingRecord", "__mdmId", "__mdmStagingRecordIds":
+		return true
+	default:
+		return false
+	}
+}

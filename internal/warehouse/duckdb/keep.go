@@ -61,15 +61,14 @@ func droppingKept(name string) string {
 	return "DROP VIEW IF EXISTS " + quote(name) + "; DROP TABLE IF EXISTS " + quote(keptRows(name))
 }
 
-// dropUnversioned drops a scratch table or a kept one.
+// dropUnversioned drops a kept table, or any other that Build or Fill made.
 func (db *database) dropUnversioned(ctx context.Context, table string) error {
-	return db.transact(ctx, func(conn *sql.Conn) (err error) {
-		statement, isKept := "DROP TABLE IF EXISTS "+quote(table), false
-		if !strings.HasPrefix(table, "scratch_") {
-			if isKept, err = hasTable(ctx, conn, keptRows(table)); err != nil {
-				return err
-			}
+	return db.transact(ctx, func(conn *sql.Conn) error {
+		isKept, err := hasTable(ctx, conn, keptRows(table))
+		if err != nil {
+			return err
 		}
+		statement := "DROP TABLE IF EXISTS " + quote(table)
 		if isKept {
 			statement = droppingKept(table)
 		}

@@ -83,6 +83,9 @@ func (r *result) page(ctx context.Context, start int64, pageSize int) (warehouse
 
 // pageQuery relies on a new table's row ids, which count from 0 in the order of its query.
 func (r *result) pageQuery(start int64, rows int) string {
+	if r.rows <= 1 {
+		return "FROM " + r.table() // a page always has room for one
+	}
 	const bytesPerValue = 16
 	sizes := []string{strconv.Itoa(bytesPerValue * len(r.columns))}
 	for i, column := range r.columns {

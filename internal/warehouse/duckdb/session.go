@@ -6,10 +6,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/eclusa-data/eclusa/internal/googlesql"
 	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/schema"
+	"github.com/eclusa-data/eclusa/internal/warehouse"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/translate"
 	"github.com/eclusa-data/eclusa/internal/warehouse/script"
 )
@@ -84,6 +87,8 @@ func (s *session) Query(ctx context.Context, statement googlesql.Statement, quer
 		// A transaction writes to one database only, and the destination may be in another.
 		rows, err = s.store(ctx, "TEMP TABLE", heldResult, text)
 		s.holds = err == nil
+	case s.script.Batch && slices.ContainsFunc(query.Outputs, func(o resolved.Output) bool { return warehouse.HoldsIDs(o.Name) }):
+		rows, err = s.storeWithIDs(ctx, query.Fields(), text)
 	default:
 		rows, err = s.store(ctx, "TABLE", s.destination, text)
 	}
@@ -132,6 +137,21 @@ func (s *session) store(ctx context.Context, kind, table, query string) (rows in
 		return 0, s.failed(ctx, err)
 	}
 	return rows, nil
+}
+
+// storeWithIDs is store for the destination, in two statements, since only a table's definition can choose a compression.
+func (s *session) storeWithIDs(ctx context.Context, columns []schema.Field, query string) (rows int64, err error) {
+	list := make([]string, len(columns))
+	for i, column := range columns {
+		list[i] = translate.OutputName(i) + " " + translate.Type(column.Type) + compressionOf(column.Name)
+	}
+	err = inTransaction(ctx, s.conn, func() (err error) {
+		if _, err = s.exec(ctx, "CREATE OR REPLACE TABLE "+s.destination+" ("+strings.Join(list, ", ")+")"); err == nil {
+			rows, err = s.exec(ctx, "INSERT INTO "+s.destination+" "+query)
+		}
+		return err
+	})
+	return rows, err
 }
 
 // failed classifies an error of DuckDB's, which has also ended any transaction.

@@ -54,8 +54,23 @@ func (style jsonStyle) with(changes jsonStyle) jsonStyle {
 	return changed
 }
 
+// jsonOfStrings takes DuckDB's own text of an array, which is five times faster, wherever that is ASCII with no escape.
+func (c *call) jsonOfStrings(array value) value {
+	return c.share([]value{array}, func(shared []value) value {
+		own := c.apply(stringType, "CAST(to_json($1) AS VARCHAR)", shared[0])
+		text := c.standIn(own)
+		return c.let([]binding{{text.sql, own}}, c.apply(stringType,
+			`CASE WHEN strlen($1) = length($1) AND NOT contains($1, '\') THEN $1 ELSE $2 END`, text, c.jsonText(shared[0], jsonStringStyle)))
+	})
+}
+
 func toJSONString(c *call) value {
-	compact := c.jsonText(c.args[0], jsonStringStyle)
+	var compact value
+	if c.args[0].typ.Equal(schema.ArrayOf(stringType)) {
+		compact = c.jsonOfStrings(c.args[0])
+	} else {
+		compact = c.jsonText(c.args[0], jsonStringStyle)
+	}
 	if pretty, isLiteral := constant[bool](c.args[1]); isLiteral && !pretty {
 		return compact
 	}
