@@ -40,6 +40,7 @@ func (o Orchestrator) Start(ctx context.Context, task catalog.Task, tenant catal
 		WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
 		TypedSearchAttributes:    start.Attributes,
 		StaticSummary:            start.Summary,
+		EnableEagerStart:         true, // where this process has a worker, the first step skips the queue
 		Priority:                 workflows.TurnOf(ref.Tenant),
 	}, start.Workflow, ref)
 	return err

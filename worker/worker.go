@@ -28,6 +28,9 @@ const (
 	embeddedHeartbeat = 3 * time.Second
 )
 
+// SetBuild names this program in workflows' histories. Without a name, the SDK takes most of a second to hash the whole binary.
+func SetBuild(commit string) { worker.SetBinaryChecksum("eclusa-" + commit) }
+
 // Queues are the task queues that a worker polls.
 func Queues() []string { return []string{workflows.TaskQueue, tickQueue, weekendQueue} }
 

@@ -103,7 +103,7 @@ func (j *jobs) start(ctx context.Context) (err error) {
 			return err
 		}
 		j.parts.add(server.Close)
-		j.temporal.Address = server.Address()
+		j.temporal.Address, j.temporal.Local = server.Address(), true
 	}
 	if j.client, err = temporalclient.Dial(ctx, j.temporal, j.log); err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -59,7 +60,12 @@ type stack struct {
 
 func (s *stack) Addresses() cli.Addresses { return s.addresses }
 
+// heapFloor is never touched, but the collector counts it. A small heap is otherwise collected so often that it takes a tenth of a busy server's time.
+var heapFloor []byte
+
 func startStack(ctx context.Context, config cli.StackConfig) (cli.Stack, error) {
+	heapFloor = make([]byte, 96<<20)
+	runtime.KeepAlive(heapFloor)
 	s := &stack{config: config, health: health.New(config.Log), metrics: metrics.New()}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())

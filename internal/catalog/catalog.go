@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
@@ -27,16 +28,17 @@ type Catalog struct {
 	// writers has room for the transactions that may be open at once.
 	writers chan struct{}
 	turns   turns
+	// prepared is nil on PostgreSQL.
+	prepared *statements
+	// committed is closed, and replaced, after each of this process's transactions.
+	committed atomic.Pointer[chan struct{}]
 	// sessions hold the locks that other processes see. SQLite has one process, and none.
 	sessions *lockSessions
 }
 
 // Queries reads and writes the catalog, inside a transaction or outside one.
 type Queries struct {
-	db interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	}
+	db executor
 	// Exactly one is set: the catalog outside a transaction, and inside one, where its first failed statement is noted.
 	catalog *Catalog
 	failure *error
@@ -50,6 +52,7 @@ func newCatalog(db *sql.DB, writers int) *Catalog {
 	db.SetMaxIdleConns(maxConnections)
 	c := &Catalog{db: db, writers: make(chan struct{}, writers)}
 	c.Queries = Queries{db: db, catalog: c}
+	c.committed.Store(new(make(chan struct{})))
 	return c
 }
 
@@ -69,6 +72,8 @@ func Open(ctx context.Context, path string) (*Catalog, error) {
 	}
 	// Transactions queue in the process, as SQLite's own wait is a sleeping poll.
 	c := newCatalog(db, 1)
+	c.prepared = &statements{db: db, prepared: map[string]*sql.Stmt{}}
+	c.Queries.db = c.prepared.over(db)
 	if err := migrate(ctx, db, goose.DialectSQLite3); err != nil {
 		return nil, errors.Join(fmt.Errorf("open catalog: %w", err), c.Close())
 	}

@@ -38,7 +38,7 @@ func (c *Catalog) transact(ctx context.Context, change func(Queries) error) erro
 	}
 	defer func() { _ = tx.Rollback() }()
 	var failure error
-	err = change(Queries{db: tx, failure: &failure})
+	err = change(Queries{db: c.prepared.over(tx), failure: &failure})
 	// A failed statement ends PostgreSQL's transaction, whatever change made of the error.
 	if failure != nil && (err == nil || sqlState(failure) != "") {
 		return failure
@@ -54,8 +54,12 @@ func (c *Catalog) transact(ctx context.Context, change func(Queries) error) erro
 	if err := tx.Commit(); err != nil {
 		return fmt.Errorf("catalog: commit: %w", err)
 	}
+	close(*c.committed.Swap(new(make(chan struct{}))))
 	return nil
 }
+
+// NextCommit is closed once this process has committed another transaction. Those of other processes do not show.
+func (c *Catalog) NextCommit() <-chan struct{} { return *c.committed.Load() }
 
 // The errors after which PostgreSQL has certainly rolled back, and another try may do better.
 const (

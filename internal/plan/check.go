@@ -31,12 +31,18 @@ type Checker struct {
 // version of a record. Rows that repeat each other exactly are written once.
 func (c Checker) Check(ctx context.Context) (Result, error) {
 	result := Result{Scratch: c.Scratch, Target: c.Target, Clear: c.Clear, Replaces: c.Replaces, Customers: c.Mapping.customers, SQL: c.Mapping.rows()}
+	// No row is outdated unless the target has a counter above the lowest new one, which is seldom so.
+	highest := "0"
+	if !c.Clear && c.Mapping.counted {
+		highest = "(SELECT IFNULL(MAX(mdmStagingCounter), 0) FROM " + storedName + ")"
+	}
 	row, err := c.first(ctx, fmt.Sprintf(`
 		SELECT IFNULL(SUM(copies), 0), COUNT(*), COUNTIF(deleted), COUNTIF(rejected),
-			IFNULL(SUM(IF(mdmId IS NULL, copies, 0)), 0), IFNULL(SUM(IF(mdmStagingCounter IS NULL, copies, 0)), 0), MIN(mdmStagingCounter)
+			IFNULL(SUM(IF(mdmId IS NULL, copies, 0)), 0), IFNULL(SUM(IF(mdmStagingCounter IS NULL, copies, 0)), 0), MIN(mdmStagingCounter),
+			%[4]s
 		FROM (
 			SELECT %[1]s, COUNT(*) AS copies, LOGICAL_OR(mdmDeleted) AS deleted, LOGICAL_OR(%[2]s) AS rejected
-			FROM (%[3]s) GROUP BY %[1]s)`, versionKey, c.Mapping.rejected(), result.SQL))
+			FROM (%[3]s) GROUP BY %[1]s)`, versionKey, c.Mapping.rejected(), result.SQL, highest))
 	if err != nil {
 		return result, err
 	}
@@ -58,7 +64,7 @@ func (c Checker) Check(ctx context.Context) (Result, error) {
 	case c.Clear:
 	case !c.Mapping.counted:
 		result.SQL = withCurrentCounters(result.SQL)
-	case result.Rows.Written > 0:
+	case result.Rows.Written > 0 && count(7) > count(6):
 		result.Rows.Outdated, err = c.countOutdated(ctx, count(6))
 	}
 	return result, err

@@ -118,13 +118,12 @@ func (r Runner) settle(ctx context.Context, task catalog.Task) (landed bool, err
 		return false, err
 	}
 	// One more than those recorded: a step that failed its checks has a table too.
+	var scratch []string
 	for index := range len(steps) + 1 {
-		if err := r.Warehouse.Drop(ctx, ref.Tenant, ref.output(index), ref.remainder(index), refine.ReadTable(ref.output(index))); err != nil {
-			return false, err
-		}
+		scratch = append(scratch, ref.output(index), ref.remainder(index), refine.ReadTable(ref.output(index)))
 	}
-	if task.DryRun {
-		return false, nil
+	if err := r.Warehouse.Drop(ctx, ref.Tenant, scratch...); err != nil || task.DryRun {
+		return false, err
 	}
 	tables, err := r.writtenTables(ctx, ref, steps)
 	if err != nil {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/googleapis/gax-go/v2"
-
 	"github.com/eclusa-data/eclusa/internal/catalog"
 )
 
@@ -19,6 +17,11 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 	var reported catalog.Task
 	var lastLine int
 	for start := time.Now(); ; {
+		// A short run's end is seen at once, if it is this process's. A long one is not woken by all the others' commits.
+		var committed <-chan struct{}
+		if time.Since(start) < time.Second {
+			committed = s.Catalog.NextCommit()
+		}
 		// The task first: once it has ended, its log is whole.
 		task, err := s.Catalog.Task(ctx, actor.Tenant.ID, id)
 		if err != nil {
@@ -48,8 +51,11 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 			}
 			reported = task
 		}
-		if err := gax.Sleep(ctx, min(max(time.Since(start)/50, firstPoll), slowestPoll)); err != nil {
-			return err
+		select {
+		case <-time.After(min(max(time.Since(start)/50, firstPoll), slowestPoll)):
+		case <-committed:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 }

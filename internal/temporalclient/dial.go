@@ -22,6 +22,8 @@ const DefaultNamespace = "eclusa"
 // Config says how to reach a frontend.
 type Config struct {
 	Address, Namespace string
+	// Local is set for a server on this machine, to which compressing calls only costs time.
+	Local bool
 	// TLS turns on the three that follow: whom to trust, the name to expect, and our own certificate.
 	TLS                bool
 	CAFile, ServerName string
@@ -40,6 +42,9 @@ func Dial(ctx context.Context, config Config, log *zap.Logger) (client.Client, e
 		HostPort: config.Address, Namespace: config.Namespace, Identity: identity(config.Installation),
 		Logger: sdkLogger{log.Sugar()}, MetricsHandler: config.Metrics,
 		ConnectionOptions: client.ConnectionOptions{TLSDisabled: !config.TLS},
+	}
+	if config.Local {
+		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	}
 	var err error
 	if config.TLS {
