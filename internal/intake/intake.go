@@ -11,9 +11,9 @@ import (
 	"math"
 	"os"
 	"time"
+	"unicode/utf8"
 
 	"google.golang.org/grpc/codes"
-	"unicode/utf8"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
@@ -112,7 +112,10 @@ func (s Service) Ingest(ctx context.Context, actor catalog.Actor, file File) (Re
 		return Result{}, fmt.Errorf("spool file: %w", err)
 	}
 	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(spool, hash), file.Content)
+	if file.Once {
+		file.Content = io.TeeReader(file.Content, hash)
+	}
+	size, err := io.Copy(spool, file.Content)
 	if err != nil {
 		return Result{}, fmt.Errorf("spool file: %w", err)
 	}
