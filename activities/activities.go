@@ -11,6 +11,7 @@ import (
 	"github.com/eclusa-data/eclusa/internal/bucket"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/delivery"
+	"github.com/eclusa-data/eclusa/internal/disk"
 	"github.com/eclusa-data/eclusa/internal/egress"
 	"github.com/eclusa-data/eclusa/internal/run"
 )
@@ -23,6 +24,8 @@ type Runs struct {
 	Buckets  *bucket.Opener
 	Egress   egress.Policy
 	SpoolDir string
+	// Disk holds the data directory, if there is one.
+	Disk disk.Folder
 	// Grace is how long a stage may go on once its worker has been told to stop.
 	Grace time.Duration
 	// Backoff, if set, is how much longer each retry after an internal error waits, so that attempts outlast an outage.

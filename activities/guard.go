@@ -31,9 +31,10 @@ func (a *Runs) guard(ctx context.Context, ref run.Ref, stage func(context.Contex
 	defer stop()
 	go heartbeat(work, stop, a.Grace)
 
-	err := recovering(work, stage)
+	err := a.outlastFullDisk(work, ref, stage)
 	if fault.Is(err) && work.Err() == nil {
-		if err = a.Runner.RecordFailure(work, ref, err); err == nil {
+		cause := err
+		if err = a.outlastFullDisk(work, ref, func(ctx context.Context) error { return a.Runner.RecordFailure(ctx, ref, cause) }); err == nil {
 			return expected("Failed", "the run failed: the reason is in the task's log", temporal.ApplicationErrorOptions{NonRetryable: true})
 		}
 	}

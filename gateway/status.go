@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
+	"github.com/eclusa-data/eclusa/internal/disk"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/pipeline"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
@@ -35,6 +37,9 @@ func (a *api) statusOf(ctx context.Context, method string, err error) *status.St
 		return status.FromContextError(ctx.Err())
 	case a.open.Err() != nil:
 		return status.New(codes.Unavailable, "the server is stopping; unfinished tasks go on elsewhere, or when it starts again")
+	case disk.Folder(a.DataDir).Explains(err):
+		a.Log.Error("request refused: the disk is full", zap.String("method", method), zap.Error(err))
+		return passing(disk.Full, diskFullReason)
 	}
 	reference := catalog.NewID()[:8]
 	a.Log.Error("request failed", zap.String("method", method), zap.String("reference", reference), zap.Error(err))
@@ -64,4 +69,26 @@ func shortened(message string) string {
 		message = message[:maxMessageLength-200] + " … " + message[len(message)-200:]
 	}
 	return strings.ToValidUTF8(message, "\uFFFD")
+}
+
+// The reasons for a RESOURCE_EXHAUSTED that passes, unlike one for the request's own size.
+const diskFullReason = "DISK_FULL"
+
+func passing(message, reason string) *status.Status {
+	plain := status.New(codes.ResourceExhausted, message)
+	detailed, err := plain.WithDetails(&errdetails.ErrorInfo{Domain: "eclusa", Reason: reason})
+	if err != nil {
+		return plain
+	}
+	return detailed
+}
+
+// exhaustedStatus is the HTTP status of a RESOURCE_EXHAUSTED. The usual 429 invites a retry, which a limit of size would refuse again.
+func exhaustedStatus(s *status.Status, pastLimit int) int {
+	for _, detail := range s.Details() {
+		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.Reason == diskFullReason {
+			return http.StatusInsufficientStorage
+		}
+	}
+	return pastLimit
 }

@@ -47,7 +47,7 @@ func (s *stack) openJobs(ctx context.Context) error {
 	if s.config.Role != cli.Gateway {
 		j.runs = &activities.Runs{
 			Runner: s.runner(), Deliverer: s.deliverer(),
-			Buckets: s.buckets, Egress: s.config.Egress, SpoolDir: s.config.SpoolDir, Ended: s.metrics.TaskEnded, Log: s.config.Log,
+			Buckets: s.buckets, Egress: s.config.Egress, SpoolDir: s.config.SpoolDir, Disk: s.config.Dir.Disk(), Ended: s.metrics.TaskEnded, Log: s.config.Log,
 		}
 	}
 	if j.runs != nil && !s.config.CatalogURL.IsEmpty() {

@@ -97,7 +97,7 @@ func (s *stack) start(ctx context.Context) error {
 	if err := s.openJobs(ctx); err != nil {
 		return err
 	}
-	s.tasks = task.Service{Catalog: s.catalog, Orchestrator: worker.Orchestrator{Client: s.jobs.Client}}
+	s.tasks = task.Service{Catalog: s.catalog, Orchestrator: worker.Orchestrator{Client: s.jobs.Client}, Disk: s.config.Dir.Disk()}
 	s.schedules = schedule.NewService(s.catalog, worker.Scheduler{Client: s.jobs.Client})
 	if s.config.Role != cli.Gateway {
 		if err := s.keepWorking(ctx); err != nil {

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -115,11 +114,11 @@ func (s Source) checkRoom() error {
 			}
 		}
 	}
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(s.Dir.Spool(), &disk); err != nil {
+	free, err := s.Dir.Disk().Free()
+	if err != nil {
 		return err
 	}
-	if needed, free := uint64(total+largest), disk.Bavail*uint64(disk.Bsize); needed > free {
+	if needed := uint64(total + largest); needed > free {
 		return fault.Exhausted("a backup needs %s in %s while it is made, and %s is free: make room, or stop the server first",
 			humanize.IBytes(needed), s.Dir, humanize.IBytes(free))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/certs"
 	"github.com/eclusa-data/eclusa/internal/datadir"
+	"github.com/eclusa-data/eclusa/internal/disk"
 	"github.com/eclusa-data/eclusa/internal/doctor"
 	"github.com/eclusa-data/eclusa/internal/egress"
 	"github.com/eclusa-data/eclusa/internal/quartz"
@@ -134,6 +135,9 @@ func explain(err error) string {
 	}
 	if remote, ok := errors.AsType[statusError](err); ok {
 		return strings.Replace(err.Error(), remote.Error(), remote.GRPCStatus().Message(), 1)
+	}
+	if disk.IsFull(err) {
+		return err.Error() + ": make room on the disk, and try again"
 	}
 	return err.Error()
 }

@@ -73,7 +73,11 @@ func (a *app) hostBriefly(ctx context.Context, host *datadir.Host) (local, error
 // startHosting starts the stack and announces it. It releases the host if it fails.
 func (a *app) startHosting(ctx context.Context, host *datadir.Host, config StackConfig) (stack Stack, stop func() error, err error) {
 	config.Role, config.Dir, config.SpoolDir = Serve, host.Dir, host.Dir.Spool()
-	if err = host.Stamp(); err == nil {
+	// Temporal would not say that it lacks room, but wait.
+	if err = host.Dir.Disk().Check(); err == nil {
+		err = host.Stamp()
+	}
+	if err == nil {
 		stack, err = a.StartStack(ctx, config)
 	}
 	if err != nil {

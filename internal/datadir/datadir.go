@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/eclusa-data/eclusa/internal/disk"
 )
 
 // Dir is a data directory's absolute path.
@@ -35,6 +37,9 @@ func Open(path string) (Dir, error) {
 }
 
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+
+// Disk is the one that holds the directory.
+func (d Dir) Disk() disk.Folder { return disk.Folder(d) }
 
 // Catalog is the catalog's file, in a folder that Claim makes.
 func (d Dir) Catalog() string { return filepath.Join(d.path("catalog"), "catalog.db") }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -8,12 +9,12 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/eclusa-data/eclusa/internal/datadir"
+	"github.com/eclusa-data/eclusa/internal/disk"
 )
 
 const (
@@ -28,17 +29,18 @@ func DataDir(dir datadir.Dir) []Finding {
 	if errors.Is(err, fs.ErrNotExist) {
 		return []Finding{{Check: directoryCheck, Status: Warning, Detail: path + " does not exist yet", Fix: "the first command makes it; if you expected data, set data-dir"}}
 	}
-	var disk syscall.Statfs_t
-	if err == nil {
-		err = errors.Join(TryWriting(path), syscall.Statfs(path, &disk))
+	free, freeErr := dir.Disk().Free()
+	if err = cmp.Or(err, dir.Disk().Check(), freeErr); err == nil {
+		err = TryWriting(path)
 	}
-	if err != nil {
+	if disk.IsFull(err) {
+		return []Finding{Failed(directoryCheck, err, "make room: a running server then goes on by itself")}
+	} else if err != nil {
 		return []Finding{Failed(directoryCheck, err, "set data-dir to a folder that this user may write")}
 	}
-	free := disk.Bavail * uint64(disk.Bsize)
 	findings := []Finding{Fine(directoryCheck, "%s is writable, with %s free", path, humanize.IBytes(free))}
 	if free < leastFreeBytes {
-		findings[0].Status, findings[0].Fix = Warning, "make room: intake and runs fail on a full disk"
+		findings[0].Status, findings[0].Fix = Warning, "make room: on a full disk intake is refused, and tasks wait"
 	}
 	if info.Mode().Perm()&0o077 != 0 {
 		findings = append(findings, Finding{Check: directoryCheck, Status: Warning, Detail: "other users may enter " + path, Fix: "chmod 700 on the folder"})

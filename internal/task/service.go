@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
+	"github.com/eclusa-data/eclusa/internal/disk"
 	"github.com/eclusa-data/eclusa/internal/fault"
 )
 
@@ -26,6 +27,8 @@ type Orchestrator interface {
 type Service struct {
 	Catalog      *catalog.Catalog
 	Orchestrator Orchestrator
+	// Disk holds the data directory, if there is one.
+	Disk disk.Folder
 }
 
 const maxIdempotencyKey = 256
@@ -91,6 +94,9 @@ func (s Service) Run(ctx context.Context, actor catalog.Actor, request Request) 
 
 // Start audits and starts the task that open records.
 func (s Service) Start(ctx context.Context, actor catalog.Actor, action string, open func(catalog.Queries) (catalog.Task, bool, error)) (task catalog.Task, err error) {
+	if err := s.Disk.Check(); err != nil {
+		return task, err
+	}
 	err = s.Catalog.Update(ctx, func(q catalog.Queries) error {
 		var created bool
 		if task, created, err = open(q); err != nil || !created {
@@ -178,8 +184,9 @@ func (s Service) change(ctx context.Context, actor catalog.Actor, id, action str
 const driveTimeout = time.Minute
 
 // drive brings the orchestrator in line with a task, even if the caller has left.
+// On a full disk the orchestrator would only time out, so the task is left for Resume.
 func (s Service) drive(ctx context.Context, task catalog.Task, tenant catalog.Tenant) error {
-	if task.HasEnded() {
+	if full := s.Disk.Check() != nil; full || task.HasEnded() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), driveTimeout)
@@ -188,7 +195,7 @@ func (s Service) drive(ctx context.Context, task catalog.Task, tenant catalog.Te
 	if err == nil && task.CancelRequested {
 		err = s.Orchestrator.Cancel(ctx, task)
 	}
-	if err != nil {
+	if err != nil && !s.Disk.Explains(err) {
 		return fmt.Errorf("drive task %s: %w", task.ID, err)
 	}
 	return nil

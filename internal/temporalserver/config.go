@@ -55,6 +55,9 @@ func dynamicConfig() dynamicconfig.StaticClient {
 		// Tenants take turns at a backlog. One that was stored without this is drained beside the new one.
 		dynamicconfig.MatchingEnableFairness.Key(): true,
 
+		// A timer or a transfer that keeps failing, as on a full disk, would be set aside for good, and its workflow with it.
+		dynamicconfig.HistoryTaskDLQEnabled.Key(): false,
+
 		// Partitions spread load over hosts. On one host they only add forwarding.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"golang.org/x/sync/semaphore"
@@ -29,6 +30,12 @@ type database struct {
 	// queries bounds the interactive queries that run at once.
 	queries *semaphore.Weighted
 	appends appendQueue
+
+	// valid ends once DuckDB is known to have given up on the file, which is opened again when it has no holders.
+	valid      context.Context
+	invalidate context.CancelCauseFunc
+	checked    atomic.Pointer[time.Time]
+	holders    atomic.Int32
 
 	mu sync.Mutex
 	// columns has every versioned table. Those of a dropped one are nil.
@@ -53,6 +60,7 @@ func openDatabase(ctx context.Context, path string, config Config) (*database, e
 		return nil, err
 	}
 	db := &database{sql: sql.OpenDB(connector), writers: map[string]chan struct{}{}, queries: semaphore.NewWeighted(maxQueries)}
+	db.valid, db.invalidate = context.WithCancelCause(context.Background())
 	db.sql.SetMaxIdleConns(8)
 	if err := db.prepare(ctx, config); err != nil {
 		return nil, errors.Join(err, db.sql.Close())
@@ -130,10 +138,10 @@ func (db *database) transact(ctx context.Context, work func(*sql.Conn) error) er
 		return err
 	}
 	defer conn.Close()
-	return inTransaction(ctx, conn, func() error { return work(conn) })
+	return db.inTransaction(ctx, conn, func() error { return work(conn) })
 }
 
-func inTransaction(ctx context.Context, conn *sql.Conn, work func() error) error {
+func (db *database) inTransaction(ctx context.Context, conn *sql.Conn, work func() error) error {
 	// An interrupted BEGIN or COMMIT would leave the outcome unknown.
 	steady := context.WithoutCancel(ctx)
 	if _, err := conn.ExecContext(steady, "BEGIN"); err != nil {
@@ -145,8 +153,7 @@ func inTransaction(ctx context.Context, conn *sql.Conn, work func() error) error
 		}
 		return err
 	}
-	_, err := conn.ExecContext(steady, "COMMIT")
-	return err
+	return db.commit(ctx, conn)
 }
 
 // lock makes the caller the only writer of some tables.

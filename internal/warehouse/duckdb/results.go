@@ -38,7 +38,7 @@ func (r *result) discard() {
 	r.reading.Lock()
 	defer r.reading.Unlock()
 	r.discarded = true
-	if _, err := r.db.sql.Exec("DROP TABLE IF EXISTS " + r.table()); err != nil {
+	if _, err := r.db.sql.Exec("DROP TABLE IF EXISTS " + r.table()); err != nil && r.db.valid.Err() == nil {
 		r.log.Error("drop query result", zap.String("tenant", r.tenant), zap.Error(err))
 	}
 	r.release()
@@ -101,12 +101,20 @@ func (rs *results) remove(r *result) {
 func (rs *results) close() {
 	rs.mu.Lock()
 	rs.closed = true
+	rs.mu.Unlock()
+	rs.removeIf(func(*result) bool { return true })
+}
+
+func (rs *results) removeIf(unwanted func(*result) bool) {
+	rs.mu.Lock()
 	var all []*result
 	for _, kept := range rs.byTenant {
 		all = append(all, kept...)
 	}
 	rs.mu.Unlock()
 	for _, r := range all {
-		rs.remove(r)
+		if unwanted(r) {
+			rs.remove(r)
+		}
 	}
 }

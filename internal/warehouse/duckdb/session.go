@@ -41,6 +41,10 @@ type session struct {
 func (w *Warehouse) execute(ctx context.Context, s *session) (err error) {
 	ctx, cancel := script.WithTimeLimit(ctx, s.script.Query, w.config.QueryTimeout)
 	defer cancel()
+	// A long query would keep its tenant's file from being opened again.
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	defer context.AfterFunc(s.db.valid, func() { interrupt(context.Cause(s.db.valid)) })()
 
 	if !s.script.Batch {
 		if err := s.db.queries.Acquire(ctx, 1); err != nil {

@@ -54,10 +54,10 @@ func (w *Warehouse) Snapshot(ctx context.Context, dir string) (*Snapshot, error)
 
 	for tenant, slot := range slots {
 		// A file that does not open is copied as it lies.
-		if db, err := w.open(ctx, tenant, slot); err != nil {
+		if db, err := w.hold(ctx, tenant, slot); err != nil {
 			w.release(slot)
 		} else {
-			s.open[tenant] = &heldFile{db: db, release: sync.OnceFunc(func() { w.release(slot) })}
+			s.open[tenant] = &heldFile{db: db, release: w.releaser(slot, db)}
 		}
 	}
 	err := errors.Join(s.listClosed(), s.begin(context.WithoutCancel(ctx)))

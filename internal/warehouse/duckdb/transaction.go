@@ -25,7 +25,7 @@ func (s *session) Settle(context.Context) error { return nil }
 func (s *session) Commit(ctx context.Context) error {
 	holds := s.holds
 	s.inTransaction, s.holds = false, false
-	_, err := s.conn.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+	err := s.db.commit(ctx, s.conn)
 	if err != nil || !holds {
 		return err
 	}
@@ -95,5 +95,5 @@ func (s *session) atomically(ctx context.Context, work func() error) error {
 	if s.inTransaction {
 		return work()
 	}
-	return inTransaction(ctx, s.conn, work)
+	return s.db.inTransaction(ctx, s.conn, work)
 }

@@ -128,25 +128,22 @@ func (w *Warehouse) acquire(ctx context.Context, tenant string) (db *database, r
 	w.busy.Add(1)
 	snapshot := w.snapshot
 	w.mu.Unlock()
-	release = sync.OnceFunc(func() { w.release(s) })
 
 	if snapshot != nil {
 		snapshot.spare(tenant)
 	}
-	if db, err = w.open(ctx, tenant, s); err != nil {
-		release()
+	if db, err = w.hold(ctx, tenant, s); err != nil {
+		w.release(s)
 		return nil, nil, fmt.Errorf("open warehouse of tenant %s: %w", tenant, err)
 	}
-	return db, release, nil
+	return db, w.releaser(s, db), nil
 }
 
-func (w *Warehouse) open(ctx context.Context, tenant string, s *slot) (_ *database, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.db == nil {
-		s.db, err = openDatabase(context.WithoutCancel(ctx), w.file(tenant), w.config)
-	}
-	return s.db, err
+func (w *Warehouse) releaser(s *slot, db *database) func() {
+	return sync.OnceFunc(func() {
+		db.holders.Add(-1)
+		w.release(s)
+	})
 }
 
 func (w *Warehouse) release(s *slot) {
