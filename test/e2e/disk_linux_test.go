@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/eclusa-data/eclusa/internal/disk"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
