@@ -16,6 +16,10 @@ import (
 // diagnose checks each backend that the settings name. One's failure does not hide another's.
 func diagnose(ctx context.Context, config cli.StackConfig) (findings []doctor.Finding) {
 	if len(config.Embedded()) > 0 {
+		// Every other check may write in the directory, or migrate a catalog.
+		if err := config.Dir.CheckUsable(); err != nil {
+			return []doctor.Finding{doctor.Failed("data directory", err, "")}
+		}
 		findings = doctor.DataDir(config.Dir)
 	}
 	if config.Certificate.IsSet() {

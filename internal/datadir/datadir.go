@@ -144,7 +144,7 @@ func (d Dir) Claim() (*Host, Announcement, error) {
 		}
 		return nil, other, err
 	}
-	if err := d.checkUsable(); err != nil {
+	if err := d.CheckUsable(); err != nil {
 		return nil, other, errors.Join(err, lock.Unlock())
 	}
 	err = errors.Join(

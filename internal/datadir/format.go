@@ -31,8 +31,8 @@ func (d Dir) format() (int, error) {
 	return format, nil
 }
 
-// checkUsable only reads.
-func (d Dir) checkUsable() error {
+// CheckUsable fails if this release must leave the directory alone. It only reads.
+func (d Dir) CheckUsable() error {
 	if _, err := os.Stat(d.path(draftFolder)); err == nil {
 		return fmt.Errorf("a restore into %s was interrupted: empty the directory, and restore again", d)
 	}

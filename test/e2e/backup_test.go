@@ -146,5 +146,8 @@ func TestANewerDataDirectoryIsRefusedUntouched(t *testing.T) {
 	for _, command := range [][]string{serve, {"sql", "SELECT 1"}, {"backup", filepath.Join(t.TempDir(), "eclusa.tar.gz")}} {
 		assert.Contains(t, install.Fail(command...), "format 99, from a newer Eclusa")
 	}
+	shown, _, err := install.Try("doctor")
+	assert.Error(t, err)
+	assert.Regexp(t, "problem +data directory .*format 99, from a newer Eclusa", shown)
 	assert.Equal(t, before, digestsOf(t, install.Dir))
 }
