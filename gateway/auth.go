@@ -59,7 +59,7 @@ func (a *api) call(ctx context.Context, method string, handle func(context.Conte
 		return handle(ctx)
 	}
 	header := func(name string) string { return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",") }
-	actor, err := a.authorize(ctx, header, roleFor(method))
+	actor, err := a.admit(ctx, header, method)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (a *api) serveCarol(route carolRoute, r *http.Request) (_ []byte, err error
 		}
 	}()
 	if route.as != tokenMethod {
-		actor, err := a.authorize(r.Context(), r.Header.Get, roleFor(route.as))
+		actor, err := a.admit(r.Context(), r.Header.Get, route.as)
 		if err != nil {
 			return nil, err
 		}

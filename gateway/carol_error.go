@@ -33,7 +33,7 @@ func (e passwordError) Unwrap() error { return e.error }
 func writeCarolError(w http.ResponseWriter, s *status.Status, err error) {
 	body := carolError{Code: s.Code(), Message: s.Message(), ErrorCode: runtime.HTTPStatusFromCode(s.Code()), ErrorMessage: s.Message()}
 	if s.Code() == codes.ResourceExhausted {
-		body.ErrorCode = exhaustedStatus(s, http.StatusRequestEntityTooLarge)
+		body.ErrorCode = exhaustedStatus(w.Header(), s, http.StatusRequestEntityTooLarge)
 	}
 	if row, ok := errors.AsType[*intake.RowError](err); ok {
 		body.Field = row.Field

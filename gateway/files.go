@@ -21,7 +21,7 @@ import (
 func (a *api) fileRoute(mux *runtime.ServeMux, method string, serve func(*http.Request, catalog.Actor) (proto.Message, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, began := r.Context(), time.Now()
-		actor, err := a.authorize(ctx, r.Header.Get, roleFor(method))
+		actor, err := a.admit(ctx, r.Header.Get, method)
 		if err == nil && r.ContentLength > upload.MaxBytes {
 			err = upload.ErrTooLarge
 		}

@@ -123,7 +123,7 @@ func writeCallError(ctx context.Context, mux *runtime.ServeMux, marshaler runtim
 
 func writeError(ctx context.Context, mux *runtime.ServeMux, marshaler runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
 	if status.Code(err) == codes.ResourceExhausted {
-		err = &runtime.HTTPStatusError{HTTPStatus: exhaustedStatus(status.Convert(err), http.StatusBadRequest), Err: err}
+		err = &runtime.HTTPStatusError{HTTPStatus: exhaustedStatus(w.Header(), status.Convert(err), http.StatusBadRequest), Err: err}
 	}
 	runtime.DefaultHTTPErrorHandler(ctx, mux, marshaler, w, r, err)
 }

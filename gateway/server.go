@@ -63,6 +63,8 @@ type Config struct {
 	SpoolDir string
 	// DataDir, if there is one, is kept out of connections' reach.
 	DataDir string
+	// RequestRate is how many requests a tenant may send in a second, or 0 for any number.
+	RequestRate int
 	// Prices are the operator's, for reports of usage.
 	Prices usage.Prices
 	// HistoryURL links a task to Temporal Web.
@@ -84,6 +86,7 @@ type api struct {
 	pipelines pipeline.Service
 	queries   query.Service
 	apps      *app.Service
+	rates     *tenantRates
 	// open ends when the server begins to stop.
 	open context.Context
 }
@@ -108,6 +111,7 @@ func Serve(listener net.Listener, config Config) (*Server, error) {
 		models:    model.Service{Catalog: config.Catalog, Warehouse: config.Warehouse},
 		pipelines: pipeline.Service{Catalog: config.Catalog, Warehouse: config.Warehouse},
 		queries:   query.Service{Catalog: config.Catalog, Warehouse: config.Warehouse},
+		rates:     &tenantRates{perSecond: config.RequestRate},
 		open:      open,
 	}
 	a.apps = a.appService()

@@ -72,7 +72,7 @@ func shortened(message string) string {
 }
 
 // The reasons for a RESOURCE_EXHAUSTED that passes, unlike one for the request's own size.
-const diskFullReason = "DISK_FULL"
+const diskFullReason, rateReason = "DISK_FULL", "RATE_LIMIT"
 
 func passing(message, reason string) *status.Status {
 	plain := status.New(codes.ResourceExhausted, message)
@@ -83,11 +83,15 @@ func passing(message, reason string) *status.Status {
 	return detailed
 }
 
-// exhaustedStatus is the HTTP status of a RESOURCE_EXHAUSTED. The usual 429 invites a retry, which a limit of size would refuse again.
-func exhaustedStatus(s *status.Status, pastLimit int) int {
+// exhaustedStatus is the HTTP status of a RESOURCE_EXHAUSTED. The usual 429 invites a retry, so it is only for the rate.
+func exhaustedStatus(header http.Header, s *status.Status, pastLimit int) int {
 	for _, detail := range s.Details() {
-		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.Reason == diskFullReason {
+		switch info, _ := detail.(*errdetails.ErrorInfo); info.GetReason() {
+		case diskFullReason:
 			return http.StatusInsufficientStorage
+		case rateReason:
+			header.Set("Retry-After", "1")
+			return http.StatusTooManyRequests
 		}
 	}
 	return pastLimit

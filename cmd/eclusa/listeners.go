@@ -90,7 +90,7 @@ func (s *stack) serveAPI(listener net.Listener, secure *tls.Config) error {
 		Catalog: s.catalog, Warehouse: s.warehouse, Tasks: s.tasks, Schedules: s.schedules,
 		Rounds: worker.Orchestrator{Client: s.jobs.Client},
 		Egress: s.config.Egress, Secrets: s.secrets(), Buckets: s.buckets, SpoolDir: s.config.SpoolDir, DataDir: string(s.config.Dir),
-		LowLatency: s.lowLatency,
+		LowLatency: s.lowLatency, RequestRate: s.config.RequestRate,
 		HistoryURL: func(t catalog.Task) string {
 			return worker.HistoryURL(s.addresses.WebURL, s.config.Temporal.Namespace, t)
 		},

@@ -42,6 +42,8 @@ type StackConfig struct {
 	SpoolDir string
 	// Listen is the address of the API, or of a worker's probes. MetricsListen may be empty.
 	Listen, WebListen, MetricsListen string
+	// RequestRate is what each tenant may send in a second. It is 0, for no limit, in a command's own stack.
+	RequestRate int
 	// Certificate, if set, puts the API behind TLS.
 	Certificate certs.Files
 	// A stopping process is not ready for DrainDelay, and then has DrainTimeout to finish its work.

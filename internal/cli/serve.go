@@ -32,6 +32,7 @@ func (a *app) serverCommand(role Role, short string, run func(context.Context, S
 	flags.DurationVar(&a.drainTimeout, "drain-timeout", defaultDrainTimeout, "how long the work in progress may then take")
 	if role != Worker {
 		flags.StringVar(&a.listen, "listen", defaultListen, "`address` of the REST and gRPC API")
+		flags.IntVar(&a.requestRate, "request-rate", defaultRequestRate, "`number` of requests that a tenant may send in a second, or 0 for no limit")
 		a.declareCertificate(flags)
 	}
 	if role != Gateway {
@@ -52,6 +53,9 @@ func (a *app) serverConfig(role Role) (StackConfig, error) {
 		return config, err
 	}
 	config.Role, config.Listen, config.MetricsListen, config.DrainDelay = role, a.listen, a.metricsListen, a.drainDelay
+	if config.RequestRate = a.requestRate; a.requestRate < 0 {
+		return config, errors.New("request-rate: give a number of requests a second, or 0 for no limit")
+	}
 	if a.drainDelay < 0 || a.drainTimeout < 0 {
 		return config, errors.New("drain-delay and drain-timeout: give a time of zero or more, such as 10s")
 	}

@@ -36,13 +36,14 @@ type settings struct {
 	secrets                                  map[string]secretSource
 	drainDelay, drainTimeout                 time.Duration
 	queryTimeout                             time.Duration
+	requestRate                              int
 	json, localTLS                           bool
 }
 
 var settingNames = slices.Concat(secretNames, fileSettings(), priceNames, []string{
 	"allow-addresses", "bigquery-dataset-prefix", "bigquery-endpoint", "bigquery-location", "bigquery-project", "bigquery-tenant-account",
 	"consolidation-cron", "consolidation-zone", "data-dir", "drain-delay", "drain-timeout", "landing", "listen", "log-level", "max-bytes-billed",
-	"memory-limit", "metrics-listen", "query-timeout", "server", "server-ca", "spill-limit", "spool-dir", "storage-account", "storage-endpoint", "storage-project",
+	"memory-limit", "metrics-listen", "query-timeout", "request-rate", "server", "server-ca", "spill-limit", "spool-dir", "storage-account", "storage-endpoint", "storage-project",
 	"temporal-address", "temporal-ca", "temporal-cert", "temporal-key", "temporal-namespace", "temporal-server-name", "temporal-tls", "temporal-web-url",
 	"tenant", "tls-cert", "tls-key", "tls-local", "web-listen",
 })
@@ -50,6 +51,7 @@ var settingNames = slices.Concat(secretNames, fileSettings(), priceNames, []stri
 const (
 	defaultListen, defaultWebListen, defaultWorkerListen = "127.0.0.1:8470", "127.0.0.1:8471", "127.0.0.1:8472"
 
+	defaultRequestRate  = 20_000
 	defaultDrainTimeout = 15 * time.Second
 )
 
