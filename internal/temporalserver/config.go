@@ -19,7 +19,8 @@ func staticConfig(store *config.SQL, ports servicePorts) *config.Config {
 		services[string(name)] = config.Service{RPC: config.RPC{BindOnIP: loopback, GRPCPort: port}}
 	}
 	return &config.Config{
-		Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback}},
+		// The services have twice this long to start. A busy machine can miss the default of 15 seconds.
+		Global:       config.Global{Membership: config.Membership{BroadcastAddress: loopback, MaxJoinDuration: readyTimeout / 2}},
 		Services:     services,
 		PublicClient: config.PublicClient{HostPort: frontend},
 		Persistence: config.Persistence{
