@@ -109,7 +109,7 @@ func subscriptionMessage(sub subscription.Subscription) *pb.Subscription {
 		Compression: pb.Subscription_Compression(pb.Subscription_Compression_value[s.Compression]),
 		BatchSize:   int32(s.BatchSize), MaxInFlight: int32(s.InFlight), Retries: int32(s.Retries), TimeoutSeconds: int32(s.TimeoutSeconds),
 		StartTime: timestamp(sub.Since), CreateTime: timestamp(sub.Created), Status: destinationStatus(sub.Destination, task.Screen{}),
-		DeadLetters: sub.Dead.Letters, DeadChanges: sub.Dead.Changes,
+		DeadLetters: sub.Dead.Letters, DeadChanges: sub.Dead.Changes, Warnings: sub.Warnings,
 	}
 }
 

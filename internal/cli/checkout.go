@@ -68,9 +68,7 @@ func (a *app) checkout(ctx context.Context, c *client, name string, flags checko
 	if err != nil {
 		return err
 	}
-	for _, warning := range answer.Warnings {
-		a.notef("warning: %s", warning)
-	}
+	a.noteWarnings(answer.Warnings)
 	for _, r := range answer.Reviews {
 		a.sayChanges(r)
 	}
@@ -95,9 +93,7 @@ func (a *app) printCheckoutReview(reviewed *pb.CheckoutAppResponse) error {
 	if a.json {
 		return a.printJSON(asJSON(reviewed))
 	}
-	for _, warning := range reviewed.Warnings {
-		a.notef("warning: %s", warning)
-	}
+	a.noteWarnings(reviewed.Warnings)
 	for _, r := range reviewed.Reviews {
 		if err := a.printReview(r); err != nil {
 			return err

@@ -47,9 +47,7 @@ func (a *app) initCommand() *cobra.Command {
 		if more := draft.Profile.GetOmittedColumns(); more > 0 {
 			a.sayf("The pipeline also has the %d other columns", more)
 		}
-		for _, warning := range draft.Warnings {
-			a.notef("warning: %s", warning)
-		}
+		a.noteWarnings(draft.Warnings)
 		a.sayf("Wrote %s", strings.Join(written, ", "))
 		a.sayf("Run it with: eclusa run %s", dir)
 		return err

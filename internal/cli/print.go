@@ -28,6 +28,12 @@ func (a *app) notef(format string, args ...any) {
 	_, _ = fmt.Fprintln(a.Stderr, printable(fmt.Sprintf(format, args...)))
 }
 
+func (a *app) noteWarnings(warnings []string) {
+	for _, warning := range warnings {
+		a.notef("warning: %s", warning)
+	}
+}
+
 // asJSON writes a message as the REST API does, without protojson's unstable spacing.
 func asJSON(message proto.Message) json.RawMessage {
 	encoded, _ := protojson.MarshalOptions{EmitUnpopulated: true}.Marshal(message) // it was decoded from the wire, so it encodes

@@ -103,9 +103,7 @@ func (a *app) apply(ctx context.Context, c *client, p project.Project) (*pb.Appl
 		return nil, err
 	}
 	drafts, err := applyDrafts(ctx, c, p)
-	for _, warning := range drafts.GetWarnings() {
-		a.notef("warning: %s", warning)
-	}
+	a.noteWarnings(drafts.GetWarnings())
 	return drafts, err
 }
 

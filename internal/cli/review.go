@@ -54,9 +54,7 @@ func (a *app) printReview(r *pb.Review) error {
 	if err := a.printTable(rows); err != nil {
 		return err
 	}
-	for _, warning := range r.Warnings {
-		a.notef("warning: %s", warning)
-	}
+	a.noteWarnings(r.Warnings)
 	if !r.Pipeline.HasUnpublishedChanges && len(r.Changes) == 0 {
 		a.printf("\nThe draft is the published version.\n")
 		return nil

@@ -52,6 +52,7 @@ func (a *app) createSubscriptionCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer a.noteWarnings(made.Subscription.Warnings)
 		message := "Created subscription " + made.Subscription.Name
 		if made.Secret != "" {
 			message += ". Its signing secret is shown only now: " + made.Secret
@@ -152,6 +153,7 @@ func (a *app) showSubscription(ctx context.Context, c *client, args []string) er
 	if a.json {
 		return a.printJSON(asJSON(s))
 	}
+	defer a.noteWarnings(s.Warnings)
 	return a.printTable([][]string{
 		{"To", s.Origin},
 		{"Headers", cmp.Or(strings.Join(s.HeaderNames, ", "), "-")},

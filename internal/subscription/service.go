@@ -25,6 +25,8 @@ type Subscription struct {
 	catalog.Destination
 	Settings catalog.SubscriptionSettings
 	Dead     catalog.DeadCount
+	// Warnings are set by Create and Get.
+	Warnings []string
 }
 
 // Ref names a subscription by its model and name or, with no model, by its id.
@@ -68,6 +70,9 @@ func (s Service) Create(ctx context.Context, actor catalog.Actor, ref Ref, since
 		}
 		made = Subscription{Destination: d, Settings: defaults}
 		if err := s.save(ctx, q, &made, settings); err != nil {
+			return err
+		}
+		if made.Warnings, err = warnings(ctx, q, d); err != nil {
 			return err
 		}
 		return q.Audit(ctx, actor, "subscription.create", made.subject())
@@ -158,7 +163,19 @@ func (s Service) change(ctx context.Context, actor catalog.Actor, ref Ref, actio
 
 // Get finds a subscription.
 func (s Service) Get(ctx context.Context, tenant string, ref Ref) (Subscription, error) {
-	return find(ctx, s.Catalog.Queries, tenant, ref)
+	sub, err := find(ctx, s.Catalog.Queries, tenant, ref)
+	if err == nil {
+		sub.Warnings, err = warnings(ctx, s.Catalog.Queries, sub.Destination)
+	}
+	return sub, err
+}
+
+// warnings explains a subscription that is up to date only because nothing is sent to it.
+func warnings(ctx context.Context, q catalog.Queries, d catalog.Destination) ([]string, error) {
+	if senders, err := delivery.Senders(ctx, q, d); err != nil || len(senders) > 0 {
+		return nil, err
+	}
+	return []string{"no pipeline sends the records of " + d.Model + " to its subscriptions: set sendTo.subscriptions in the manifest, then publish and run the pipeline"}, nil
 }
 
 func find(ctx context.Context, q catalog.Queries, tenant string, ref Ref) (Subscription, error) {

@@ -175,3 +175,27 @@ data: {erp.items: [items.json]}`,
 	api.OK("PATCH", "/api/v1/models/items/subscriptions/erp", `{"batchSize": 20}`, &updated)
 	assert.Equal(t, []int32{20, 2}, []int32{updated.BatchSize, updated.MaxInFlight})
 }
+
+func TestASubscriptionSaysWhenNoPipelineSendsToIt(t *testing.T) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	install := harness.NewInstall(t)
+	install.Env = []string{"ECLUSA_ALLOW_ADDRESSES=" + receiver.Listener.Addr().String()}
+	server := install.Serve()
+	notes := func(args ...string) string {
+		_, stderr, err := server.Try(args...)
+		require.NoError(t, err, stderr)
+		return stderr
+	}
+	const warning = "warning: no pipeline sends the records of guiapedidos to its subscriptions"
+
+	server.Run("run", harness.Example())
+	assert.Contains(t, notes("subscription", "create", "guiapedidos", "erp", "--url", receiver.URL), warning)
+	assert.Contains(t, notes("subscription", "show", "guiapedidos", "erp"), warning)
+
+	server.Run("run", harness.Folder(t, map[string]string{"pipelines.json": `{"pipelines": [{
+		"pipelineName": "guia_pedidos", "processScript": "guia_pedidos.csql", "outputDataModelName": "guiapedidos",
+		"sourceEntities": {"stagings": [{"connectorName": "crm_demo", "stagingName": "pedidos"}]},
+		"sendTo": {"subscriptions": {"unified": true}}}]}`}, harness.Example()))
+	assert.NotContains(t, notes("subscription", "show", "guiapedidos", "erp"), "warning")
+}

@@ -251,8 +251,10 @@ type Subscription struct {
 	CreateTime     *timestamppb.Timestamp   `protobuf:"bytes,12,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	Status         *DeliveryStatus          `protobuf:"bytes,13,opt,name=status,proto3" json:"status,omitempty"`
 	// The batches that were given up on, and the changes in them.
-	DeadLetters   int64 `protobuf:"varint,14,opt,name=dead_letters,json=deadLetters,proto3" json:"dead_letters,omitempty"`
-	DeadChanges   int64 `protobuf:"varint,15,opt,name=dead_changes,json=deadChanges,proto3" json:"dead_changes,omitempty"`
+	DeadLetters int64 `protobuf:"varint,14,opt,name=dead_letters,json=deadLetters,proto3" json:"dead_letters,omitempty"`
+	DeadChanges int64 `protobuf:"varint,15,opt,name=dead_changes,json=deadChanges,proto3" json:"dead_changes,omitempty"`
+	// Why it gets no records. Only creating and getting a subscription give them.
+	Warnings      []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +392,13 @@ func (x *Subscription) GetDeadChanges() int64 {
 		return x.DeadChanges
 	}
 	return 0
+}
+
+func (x *Subscription) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // How far a destination has got.
@@ -1392,7 +1401,7 @@ const file_eclusa_v1_subscription_proto_rawDesc = "" +
 	"\x1ceclusa/v1/subscription.proto\x12\teclusa.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"<\n" +
 	"\x10SubscriptionName\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\x8d\x05\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xa9\x05\n" +
 	"\fSubscription\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x12\n" +
@@ -1412,7 +1421,8 @@ const file_eclusa_v1_subscription_proto_rawDesc = "" +
 	"createTime\x121\n" +
 	"\x06status\x18\r \x01(\v2\x19.eclusa.v1.DeliveryStatusR\x06status\x12!\n" +
 	"\fdead_letters\x18\x0e \x01(\x03R\vdeadLetters\x12!\n" +
-	"\fdead_changes\x18\x0f \x01(\x03R\vdeadChanges\"J\n" +
+	"\fdead_changes\x18\x0f \x01(\x03R\vdeadChanges\x12\x1a\n" +
+	"\bwarnings\x18\x10 \x03(\tR\bwarnings\"J\n" +
 	"\vCompression\x12\x1b\n" +
 	"\x17COMPRESSION_UNSPECIFIED\x10\x00\x12\b\n" +
 	"\x04NONE\x10\x01\x12\b\n" +
