@@ -149,7 +149,7 @@ func (s *session) storeWithIDs(ctx context.Context, columns []schema.Field, quer
 	for i, column := range columns {
 		list[i] = translate.OutputName(i) + " " + translate.Type(column.Type) + compressionOf(column.Name)
 	}
-	err = inTransaction(ctx, s.conn, func() (err error) {
+	err = s.db.inTransaction(ctx, s.conn, func() (err error) {
 		if _, err = s.exec(ctx, "CREATE OR REPLACE TABLE "+s.destination+" ("+strings.Join(list, ", ")+")"); err == nil {
 			rows, err = s.exec(ctx, "INSERT INTO "+s.destination+" "+query)
 		}
