@@ -135,7 +135,7 @@ func Serve(listener net.Listener, config Config) (*Server, error) {
 	s.http = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
-				s.grpc.ServeHTTP(w, r)
+				s.grpc.ServeHTTP(w, paced(r))
 			} else {
 				rest.ServeHTTP(w, r)
 			}
@@ -172,7 +172,7 @@ func (a *api) logEnd(serve func() error) {
 }
 
 func (a *api) grpcServer() *grpc.Server {
-	server := grpc.NewServer(
+	server := grpc.NewServer(grpc.StatsHandler(pacer{}),
 		grpc.UnaryInterceptor(a.interceptUnary), grpc.StreamInterceptor(a.interceptStream), grpc.MaxRecvMsgSize(maxMessageBytes))
 	pb.RegisterTenantServiceServer(server, a)
 	pb.RegisterKeyServiceServer(server, a)
