@@ -61,7 +61,7 @@ func (w *Warehouse) Consolidate(ctx context.Context, request warehouse.Consolida
 			return err
 		}
 		report.RowsAfter = report.RowsBefore
-		for _, statement := range deletions(request, clearable) {
+		for _, statement := range deletions(request, clearable, w.passesFor(report.RowsBefore)) {
 			var removed int64
 			if err := conn.QueryRowContext(ctx, statement).Scan(&removed); err != nil {
 				return err
@@ -78,8 +78,14 @@ func (w *Warehouse) Consolidate(ctx context.Context, request warehouse.Consolida
 	return report, err
 }
 
+// passesFor splits a large table's records, so that each part is grouped in memory. Spilling takes twice as long as reading the ids again.
+func (w *Warehouse) passesFor(rows int64) int64 {
+	const bytesPerRow, mostPasses = 200, 16
+	return min(1+rows*bytesPerRow/w.config.MemoryLimit, mostPasses)
+}
+
 // deletions names rows by their record and rank. A field called rowid would hide DuckDB's own.
-func deletions(request warehouse.Consolidation, clearable bool) (statements []string) {
+func deletions(request warehouse.Consolidation, clearable bool, passes int64) (statements []string) {
 	table, counter := quote(request.Table.Name), "t."+quote(warehouse.ColumnCounter)
 	rank, eligible := counter, fmt.Sprintf("%s <= %d", counter, request.Horizon)
 	if request.Rank != "" {
@@ -89,15 +95,22 @@ func deletions(request warehouse.Consolidation, clearable bool) (statements []st
 		statements = []string{purging(request.Table.Name, request.Horizon)}
 		eligible += " AND t." + quote(warehouse.ColumnRetired) + " IS NULL"
 	}
-	spared := "false"
+	spared := "NULL::BIGINT"
 	if spare := request.Spare; spare != nil {
-		spared = fmt.Sprintf("starts_with(t.%s, %s)", quote(spare.Column), translate.String(spare.Prefix))
+		spared = fmt.Sprintf("max(%s) FILTER (starts_with(t.%s, %s))", rank, quote(spare.Column), translate.String(spare.Prefix))
 	}
-	return append(statements, fmt.Sprintf(`DELETE FROM %[1]s AS t USING (
-			SELECT t.%[2]s AS tenant, t.%[3]s AS id, max(%[4]s) AS rank, max(%[4]s) FILTER (%[6]s) AS spared
-			FROM %[1]s AS t WHERE %[5]s GROUP BY 1, 2 HAVING count(*) > 1
-		) AS latest WHERE t.%[2]s = latest.tenant AND t.%[3]s = latest.id AND %[4]s < latest.rank AND %[4]s IS DISTINCT FROM latest.spared AND %[5]s`,
-		table, quote(warehouse.ColumnTenantID), quote(warehouse.ColumnID), rank, eligible, spared))
+	for pass := range passes {
+		part := eligible
+		if passes > 1 {
+			part += fmt.Sprintf(" AND hash(t.%s) %% %d = %d", quote(warehouse.ColumnID), passes, pass)
+		}
+		statements = append(statements, fmt.Sprintf(`DELETE FROM %[1]s AS t USING (
+				SELECT t.%[2]s AS tenant, t.%[3]s AS id, max(%[4]s) AS rank, %[6]s AS spared
+				FROM %[1]s AS t WHERE %[5]s GROUP BY 1, 2 HAVING count(*) > 1
+			) AS latest WHERE t.%[2]s = latest.tenant AND t.%[3]s = latest.id AND %[4]s < latest.rank AND %[4]s IS DISTINCT FROM latest.spared AND %[5]s`,
+			table, quote(warehouse.ColumnTenantID), quote(warehouse.ColumnID), rank, part, spared))
+	}
+	return statements
 }
 
 func purging(table string, instant int64) string {
