@@ -18,18 +18,28 @@ import (
 
 const requestRows, clients = 500, 8
 
+// readWithMetadata adds the columns that a staging table has beside its fields.
+const readWithMetadata = `SELECT *, left(sha256('tenant/erp/orders/' || id), 32) AS mdmId, repeat('1', 32) AS mdmTenantId,
+		repeat('2', 32) || '_orders' AS mdmEntityType, repeat('2', 32) AS mdmConnectorId, repeat('3', 32) AS mdmAuditId, false AS mdmDeleted,
+		epoch_us(now()) AS mdmCounterForEntity, now() AS mdmCounterForEntity__DATETIME__, now() AS _ingestionDatetime, now() AS mdmCreated,
+		now() AS mdmLastUpdated, NULL::VARCHAR AS mdmBatchId, NULL::BIGINT AS mdmBatchIdSequence
+	FROM (` + readOrders + `)`
+
 // The time is all of one command, which starts its own stack and stops it.
 func BenchmarkIngest(b *testing.B) {
 	file := standard.write(b)
-	f := figure{work: "Ingest one file", target: 1.5}
+	f, alike := figure{work: "Ingest one file", target: 1.5}, figure{work: "The same, with metadata in the floor"}
 	for range 5 {
 		install := published(b)
 		took, peak := alone(b, install, "ingest", "erp.orders", file)
 		f.add(took, bareLoad(b, readOrders, file))
+		alike.add(took, bareLoad(b, readWithMetadata, file))
 		f.held(peak)
+		alike.held(peak)
 		require.Contains(b, install.Run("sql", "--json", "SELECT COUNT(*) FROM stg_erp_orders"), fmt.Sprintf(`[["%d"]]`, standard.rows()))
 	}
 	f.report(b)
+	alike.report(b)
 }
 
 // requests returns the first rows of the workload as gzipped bodies.

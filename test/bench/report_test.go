@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 type figure struct {
 	work        string
 	ours, floor []time.Duration
-	// target is the highest ratio that is wanted. Missing it fails nothing, since machines differ.
+	// target is the highest ratio that is wanted, if any. Missing it fails nothing, since machines differ.
 	target float64
 	peak   int64
 }
@@ -41,12 +41,14 @@ func (f *figure) held(bytes int64) { f.peak = max(f.peak, bytes) }
 
 func (f *figure) report(b *testing.B) {
 	ours, floor := median(f.ours), median(f.floor)
-	ratio, verdict := ours.Seconds()/floor.Seconds(), ""
-	if ratio > f.target {
+	ratio, target, verdict := ours.Seconds()/floor.Seconds(), fmt.Sprint(f.target), ""
+	if f.target == 0 {
+		target = ""
+	} else if ratio > f.target {
 		verdict = "missed"
 	}
 	b.Logf("%s: from %s; floor: from %s", f.work, spread(f.ours), spread(f.floor))
-	report = append(report, fmt.Sprintf("%s\t%s\t%s\t%.2f\t%g\t%d MB\t%s", f.work, rounded(ours), rounded(floor), ratio, f.target, f.peak/1e6, verdict))
+	report = append(report, fmt.Sprintf("%s\t%s\t%s\t%.2f\t%s\t%d MB\t%s", f.work, rounded(ours), rounded(floor), ratio, target, f.peak/1e6, verdict))
 }
 
 func rounded(took time.Duration) string {

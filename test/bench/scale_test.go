@@ -43,7 +43,7 @@ func (o orders) throughStages(b *testing.B, file string) (all []measured) {
 	return all
 }
 
-// The floor is the same work on the standard workload, twice before and once after. It needs about 20 GB of disk.
+// The floor is the same work on the standard workload, twice before and once after. It needs about 15 GB of disk.
 func BenchmarkTenTimesTheData(b *testing.B) {
 	const large = 10 * standard
 	file := standard.write(b)
