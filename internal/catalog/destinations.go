@@ -145,8 +145,11 @@ func (q Queries) DeleteDestination(ctx context.Context, id string) error {
 
 // ReadyDeliveries lists every tenant's deliveries that have yet to start.
 func (q Queries) ReadyDeliveries(ctx context.Context) ([]Task, error) {
-	return list[Task](ctx, q, `SELECT `+taskColumns+` FROM tasks WHERE ended_at = 0 AND kind = $1 AND status = $2 ORDER BY created_at`, DeliveryRun, Ready)
+	return list[Task](ctx, q, readyTasks, DeliveryRun, Ready)
 }
+
+// Every worker asks this several times a second. The literal 0 lets it read the index of unfinished tasks alone.
+const readyTasks = `SELECT ` + taskColumns + ` FROM tasks WHERE ended_at = 0 AND kind = $1 AND status = $2 ORDER BY created_at`
 
 // Route is the kinds of destination that a pipeline's records in a model go to.
 type Route struct {

@@ -6,3 +6,6 @@ func (c *Catalog) QueuedNames() int {
 	defer c.turns.mu.Unlock()
 	return len(c.turns.queues)
 }
+
+// ReadyTasks is the query behind ReadyDeliveries.
+const ReadyTasks = readyTasks
