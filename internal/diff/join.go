@@ -21,7 +21,7 @@ func side(output plan.Output, columns []Column) warehouse.Relation {
 	for i, column := range columns {
 		value := "CAST(NULL AS " + column.Type.SQL() + ")"
 		if at := schema.Index(output.Columns, column.Name); at >= 0 {
-			if value = "output." + sqltext.Identifier(column.Name); !output.Columns[at].Type.Equal(column.Type) {
+			if value = "output." + sqltext.Identifier(cmp.Or(output.Aliases[column.Name], column.Name)); !output.Columns[at].Type.Equal(column.Type) {
 				value = "CAST(" + value + " AS " + column.Type.SQL() + ")"
 			}
 		}

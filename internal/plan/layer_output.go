@@ -3,8 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/eclusa-data/eclusa/internal/medallion"
+	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
@@ -12,7 +14,7 @@ import (
 // Output presents a Silver table or a mart, before its commit, as records to compare. A record's id is its
 // grain. Without one, a Silver row is known by its place in Bronze, and a mart's by all that it holds.
 func (t LayerTable) Output(node medallion.Node) Output {
-	output := Output{Scratch: t.Stored, Personal: slices.Clone(t.Personal)}
+	output := Output{Scratch: t.Stored, Personal: slices.Clone(t.Personal), Aliases: map[string]string{}}
 	var names []string
 	for _, column := range t.Columns {
 		// Stamps differ from run to run.
@@ -39,7 +41,13 @@ func (t LayerTable) Output(node medallion.Node) Output {
 			id = fmt.Sprintf("IF(%s, %s, %s)", rejected, place, id)
 		}
 	}
+	selects := make([]string, len(names))
+	for i, name := range names {
+		if selects[i] = sqltext.Identifier(name); schema.Index(warehouse.Metadata(), name) >= 0 {
+			output.Aliases[name], selects[i] = "_"+name, selects[i]+" AS _"+name
+		}
+	}
 	output.View = t.Whole(0).Through(fmt.Sprintf("SELECT '' AS mdmTenantId, %s AS mdmId, %s AS mdmDeleted, %[2]s AS %s, %s FROM %s",
-		id, rejected, ColumnRejected, sqltext.Identifiers(names), warehouse.ViewSource)).View
+		id, rejected, ColumnRejected, strings.Join(selects, ", "), warehouse.ViewSource)).View
 	return output
 }

@@ -22,6 +22,8 @@ type Output struct {
 	View string `json:"view"`
 	// Columns are the model's columns that the script fills.
 	Columns []schema.Field `json:"columns"`
+	// Aliases are View's names for those of a medallion table's Columns that have the name of one of View's own.
+	Aliases map[string]string `json:"aliases,omitempty"`
 	// Returned are the script's own columns, without the run's metadata.
 	Returned []ReturnedColumn `json:"returned"`
 	// Repeats is set if a record may have several rows, and Counted if the script returns a counter.
