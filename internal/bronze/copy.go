@@ -25,7 +25,7 @@ func Copy(ctx context.Context, w warehouse.Warehouse, request Request, scope war
 		return Table{}, err
 	}
 	from := " FROM " + sqltext.Identifier(relation) + " AS " + alias
-	query := warehouse.Query{Tenant: request.Tenant, Scope: scope, SQL: "SELECT *" + from}
+	query := request.query(scope, "SELECT *"+from)
 	described, err := w.Describe(ctx, query)
 	if err != nil {
 		return Table{}, err
@@ -60,22 +60,13 @@ const nullText = "CAST(NULL AS STRING)"
 
 // textOf spells a value as a tabular.Cell would have it.
 func textOf(value string, t schema.Type) string {
-	cast := "CAST(" + value + " AS STRING)"
 	switch t.Kind {
-	case schema.String:
-		return value
 	case schema.Datetime:
-		return "REPLACE(" + cast + ", ' ', 'T')"
+		return "REPLACE(CAST(" + value + " AS STRING), ' ', 'T')"
 	case schema.Timestamp:
 		return "CONCAT(REPLACE(CAST(DATETIME(" + value + ", 'UTC') AS STRING), ' ', 'T'), 'Z')"
-	case schema.Bytes:
-		return "TO_BASE64(" + value + ")"
-	case schema.Geography:
-		return "ST_ASTEXT(" + value + ")"
-	case schema.JSON, schema.Array, schema.Struct:
-		return "IF(" + value + " IS NULL, NULL, TO_JSON_STRING(" + value + "))"
 	default:
-		return cast
+		return warehouse.AsText(value, t.Kind)
 	}
 }
 

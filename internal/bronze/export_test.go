@@ -6,8 +6,6 @@ import "strings"
 
 const MaxNameLength = maxNameLength
 
-type Sides = sides
-
 func Merging(t Table, key ...string) string { return t.merging(key, true, 1) }
 
 // Named gives the columns of parts that have some headers.

@@ -113,7 +113,7 @@ func (f *fixture) keep(table bronze.Table) bronze.Table {
 
 func (f *fixture) query(relation warehouse.Relation, sql string) warehouse.Page {
 	f.Helper()
-	page, err := f.w.Query(f.Context(), warehouse.Query{Tenant: tenant, Scope: bronze.Sides{"t": relation}, SQL: sql}, 0)
+	page, err := f.w.Query(f.Context(), warehouse.Query{Tenant: tenant, Scope: warehouse.Relations{"t": relation}, SQL: sql}, 0)
 	require.NoError(f, err)
 	return page
 }

@@ -28,6 +28,12 @@ type Request struct {
 	Parts iter.Seq2[Part, error]
 	// Before are the table's columns at its last run. Those whose names collided keep the names that they got.
 	Before []Column
+	// MaxBytesBilled is as in a warehouse.Query.
+	MaxBytesBilled int64
+}
+
+func (r Request) query(scope warehouse.Scope, sql string) warehouse.Query {
+	return warehouse.Query{Tenant: r.Tenant, Scope: scope, SQL: sql, MaxBytesBilled: r.MaxBytesBilled}
 }
 
 // Load stores all of the parts' rows, or none. A column that a part lacks is NULL in its rows.

@@ -73,7 +73,7 @@ func TestTheWidestTable(t *testing.T) {
 	old := f.keep(f.load("+" + commas + "|a" + commas + "z"))
 	assert.Equal(t, []string{"a z"}, f.show(old, "column_1, column_2000"))
 	// Planning the merge takes seconds, so this only shows that it is within the analyzer's limits.
-	_, err := f.w.Describe(t.Context(), warehouse.Query{Tenant: tenant, Scope: bronze.Sides{"old": old.Whole(), "fresh": old.Whole()}, SQL: bronze.Merging(old, "column_1")})
+	_, err := f.w.Describe(t.Context(), warehouse.Query{Tenant: tenant, Scope: warehouse.Relations{"old": old.Whole(), "fresh": old.Whole()}, SQL: bronze.Merging(old, "column_1")})
 	require.NoError(t, err)
 	for _, parts := range [][]string{{"+," + commas}, {"+" + commas, "+more"}} {
 		_, err := bronze.Load(t.Context(), f.w, f.request(partsOf(parts...)))
@@ -145,7 +145,7 @@ func BenchmarkLoad(b *testing.B) {
 func TestCopySpellsEveryType(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		anchor := f.load("+a|1")
-		scope := bronze.Sides{"stg": warehouse.Relation{Table: anchor.Stored, View: `
+		scope := warehouse.Relations{"stg": warehouse.Relation{Table: anchor.Stored, View: `
 			SELECT r.* FROM stored, UNNEST([
 				STRUCT(2 AS mdmCounterForEntity, 'a' AS mdmId, ' x ' AS Text, 9007199254740993 AS n, NUMERIC '1.50' AS d, 0.1 AS f, TRUE AS b,
 					DATETIME '2026-01-02 03:04:05.5' AS dt, TIMESTAMP '2026-01-02 03:04:05-03' AS ts, b'a' AS raw, STRUCT([1, 2] AS x) AS s),

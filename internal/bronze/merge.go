@@ -9,12 +9,10 @@ package bronze
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/medallion"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
@@ -22,19 +20,20 @@ import (
 
 // Merge builds old's rows, and then those of fresh that it lacks, over the columns of both. It changes neither.
 // old may be the zero Table, and fresh comes from Load or Copy. key has names of Bronze's columns.
+// Of the request, only Tenant, Scratch and MaxBytesBilled count.
 //
 // A row that has changed back is added again: afterwards a key's last row is always one that the last
 // part with that key has. If the parts are ordered, as files are, it is that part's last.
-func Merge(ctx context.Context, w warehouse.Warehouse, tenant, scratch string, old, fresh Table, key []string, ordered bool) (Table, error) {
+func Merge(ctx context.Context, w warehouse.Warehouse, request Request, old, fresh Table, key []string, ordered bool) (Table, error) {
 	merged := Table{Columns: union(old.Columns, fresh.Columns), Sequence: old.Sequence + fresh.Sequence, Escaped: fresh.Escaped}
 	if len(merged.Columns) > MaxColumns {
 		return Table{}, tooWide()
 	}
-	tables := sides{"old": old.widened(merged.Columns, fresh), "fresh": fresh.widened(merged.Columns, fresh)}
+	tables := warehouse.Relations{"old": old.widened(merged.Columns, fresh), "fresh": fresh.widened(merged.Columns, fresh)}
 	key = slices.DeleteFunc(slices.Clone(key), func(name string) bool { return !merged.Has(name) })
-	// BigQuery rejoins a task's job that has the same text, though a retry may have read other rows.
-	sql := "-- " + rand.Text() + "\n" + merged.merging(key, ordered, old.Sequence)
-	built, err := w.Build(ctx, warehouse.Query{Tenant: tenant, Scope: tables, SQL: sql}, scratch)
+	// A retry may have read other rows.
+	sql := warehouse.Anew(merged.merging(key, ordered, old.Sequence))
+	built, err := w.Build(ctx, request.query(tables, sql), request.Scratch)
 	if err != nil {
 		return Table{}, err
 	}
@@ -74,17 +73,6 @@ func (t Table) widened(columns []Column, other Table) warehouse.Relation {
 		list = append(list, value+" AS "+sqltext.Identifier(field.Name))
 	}
 	return warehouse.Relation{Table: t.Stored, View: "SELECT " + strings.Join(list, ", ") + " FROM " + warehouse.ViewSource + " AS " + alias + where}
-}
-
-type sides map[string]warehouse.Relation
-
-// Relation implements warehouse.Scope.
-func (s sides) Relation(_ context.Context, name string) (warehouse.Relation, error) {
-	relation, ok := s[strings.ToLower(name)]
-	if !ok {
-		return relation, fault.NotFound("no table %s", name)
-	}
-	return relation, nil
 }
 
 // A part is told by _sequence - _row, which is the same in all its rows and rises from part to part.

@@ -17,7 +17,7 @@ import (
 func (f *fixture) merge(old bronze.Table, ordered bool, parts ...string) bronze.Table {
 	f.Helper()
 	fresh := f.load(parts...)
-	merged, err := bronze.Merge(f.Context(), f.w, tenant, f.request(nil).Scratch, old, fresh, namesOf(fresh.Columns[:1]), ordered)
+	merged, err := bronze.Merge(f.Context(), f.w, f.request(nil), old, fresh, namesOf(fresh.Columns[:1]), ordered)
 	require.NoError(f, err)
 	return merged
 }

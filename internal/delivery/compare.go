@@ -134,9 +134,7 @@ func (t turn) compare(ctx context.Context, d catalog.Destination, limits Limits)
 		}
 		scope["dead"] = warehouse.Relation{Table: dead.Table}
 	}
-	// The comment keeps a billed warehouse from taking this for a repeat of an earlier comparison.
-	sql := fmt.Sprintf("-- at %d%s", instant, c.sql())
-	built, err := t.Warehouse.Build(ctx, warehouse.Query{Tenant: d.TenantID, SQL: sql, Scope: scope, Batch: true}, scratch)
+	built, err := t.Warehouse.Build(ctx, warehouse.Query{Tenant: d.TenantID, SQL: warehouse.Anew(c.sql()), Scope: scope, Batch: true}, scratch)
 	if err != nil {
 		return err
 	}

@@ -45,11 +45,6 @@ func Wake(ctx context.Context, q catalog.Queries, d catalog.Destination) error {
 	return request(ctx, q, d, func(*catalog.Destination) {})
 }
 
-// Resync has every record compared, and those that differ sent.
-func Resync(ctx context.Context, q catalog.Queries, d catalog.Destination) error {
-	return request(ctx, q, d, compareAll)
-}
-
 // Resend has every current record sent again, whatever the destination was given before.
 func Resend(ctx context.Context, q catalog.Queries, d catalog.Destination) error {
 	return request(ctx, q, d, sendAll)

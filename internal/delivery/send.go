@@ -97,16 +97,19 @@ func (r *round) read(ctx context.Context, changes int64, yield func(cut) bool) e
 	for _, column := range wanted {
 		names = append(names, column.Name)
 	}
-	// The comment keeps a billed warehouse from answering with an earlier job's result, which expires.
-	page, err := r.Warehouse.Query(ctx, warehouse.Query{
+	query := warehouse.Query{
 		Tenant: r.to.TenantID, Scope: warehouse.Relations{"outbox": {Table: table}}, Batch: true,
-		SQL: fmt.Sprintf("-- at %d\nSELECT %s FROM outbox WHERE position > %d AND position <= %d ORDER BY position",
-			catalog.Now(), strings.Join(names, ", "), outbox.Settled, outbox.Settled+changes),
-	}, 0)
+		// An earlier job's result may have expired.
+		SQL: warehouse.Anew(fmt.Sprintf("SELECT %s FROM outbox WHERE position > %d AND position <= %d ORDER BY position",
+			strings.Join(names, ", "), outbox.Settled, outbox.Settled+changes)),
+	}
 	var next cut
 	var bytes int64
-	for err == nil {
-		for _, row := range page.Rows {
+	for rows, err := range warehouse.Pages(ctx, r.Warehouse, query, 0) {
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
 			next.Last = row[atPosition].(int64)
 			next.First, next.changes = cmp.Or(next.First, next.Last), append(next.changes, r.changeOf(row))
 			bytes += row[atSize].(int64)
@@ -118,12 +121,8 @@ func (r *round) read(ctx context.Context, changes int64, yield func(cut) bool) e
 			}
 			next, bytes = cut{}, 0
 		}
-		if page.NextToken == "" {
-			break
-		}
-		page, err = r.Warehouse.NextPage(ctx, r.to.TenantID, page.NextToken, 0)
 	}
-	return err
+	return nil
 }
 
 func (r *round) changeOf(row []any) Change {

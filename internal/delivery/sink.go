@@ -16,7 +16,7 @@
 //
 //  1. Name it in catalog.DestinationKind, and say in Asked which pipelines ask for it.
 //  2. Write a Sink, and add it to the Deliverer's Sinks in cmd/eclusa/deliveries.go.
-//  3. Call Make, Drop, Wake, Resync or Resend in the transaction that changes your own settings.
+//  3. Call Make, Drop, Wake or Resend in the transaction that changes your own settings.
 //     Each opens a task if it must, and the Dispatcher starts it. Its lag is in catalog.DeliveryState.
 package delivery
 

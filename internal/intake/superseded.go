@@ -135,29 +135,22 @@ func (s Service) latestLoaded(ctx context.Context, p Package, versions iter.Seq[
 	return latest, nil
 }
 
-// onlyTable is a scope in which every name is one table.
-type onlyTable warehouse.Table
-
-func (t onlyTable) Relation(context.Context, string) (warehouse.Relation, error) {
-	return warehouse.Relation{Table: warehouse.Table(t)}, nil
-}
-
 func (s Service) eachVersion(ctx context.Context, tenant string, table warehouse.Table, condition string, visit func(rowVersion)) error {
 	const pageRows = 100_000
 	if err := s.Store.Ensure(ctx, tenant, table); err != nil {
 		return err
 	}
 	sql := fmt.Sprintf("SELECT %s, %s, %s FROM stg_versions WHERE %s", warehouse.ColumnID, staging.ColumnBatchID, staging.ColumnBatchSequence, condition)
-	page, err := s.Store.Query(ctx, warehouse.Query{Tenant: tenant, SQL: sql, Scope: onlyTable(table), Batch: true}, pageRows)
-	for ; err == nil; page, err = s.Store.NextPage(ctx, tenant, page.NextToken, pageRows) {
-		for _, row := range page.Rows {
+	query := warehouse.Query{Tenant: tenant, SQL: warehouse.Anew(sql), Scope: warehouse.Relations{"stg_versions": {Table: table}}, Batch: true}
+	for rows, err := range warehouse.Pages(ctx, s.Store, query, pageRows) {
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
 			visit(versionOf(row[0].(string), row))
 		}
-		if page.NextToken == "" {
-			break
-		}
 	}
-	return err
+	return nil
 }
 
 func supersededAppend(p Package, n int, fields []schema.Field, batches iter.Seq2[[]warehouse.Record, error]) warehouse.Append {

@@ -65,10 +65,11 @@ func lastingTable(built plan.LayerTable, suffix string, last warehouse.Table) wa
 	if built.Layer == medallion.Gold {
 		added := append(warehouse.Stamps(), schema.Field{Name: warehouse.ColumnRetired, Type: schema.Of(schema.Int64)})
 		for i, column := range table.Columns {
-			// A store takes a column with one of these names for its own.
-			if schema.Index(warehouse.Metadata(), column.Name) >= 0 {
-				table.Columns[i].Name = "_" + column.Name
-			}
+			table.Columns[i].Name = storedInMart(column.Name)
+		}
+		table.Layout.PartitionBy, table.Layout.ClusterBy = storedInMart(table.Layout.PartitionBy), nil
+		for _, name := range built.Stored.Layout.ClusterBy {
+			table.Layout.ClusterBy = append(table.Layout.ClusterBy, storedInMart(name))
 		}
 		if table.Columns = append(table.Columns, added...); reflect.DeepEqual(table, last) {
 			return table
@@ -76,6 +77,14 @@ func lastingTable(built plan.LayerTable, suffix string, last warehouse.Table) wa
 	}
 	table.Name = built.Name + "_" + suffix
 	return table
+}
+
+// storedInMart keeps a mart's column apart from the metadata, whose names a store takes for its own.
+func storedInMart(column string) string {
+	if schema.Index(warehouse.Metadata(), column) >= 0 {
+		return "_" + column
+	}
+	return column
 }
 
 func (k Keeper) insert(built plan.LayerTable, into warehouse.Table, maxBytesBilled int64) warehouse.Insert {

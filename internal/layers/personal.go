@@ -44,7 +44,7 @@ func Personal(ctx context.Context, q catalog.Queries, g catalog.Generation) ([]s
 	var found []string
 	for _, column := range g.Columns {
 		// These two may hold any column's value.
-		holdsAny := column.Name == medallion.ColumnExtra || column.Name == "_value"
+		holdsAny := column.Name == medallion.ColumnExtra || column.Name == medallion.ColumnValue
 		if slices.Contains(personal, column.Name) || holdsAny && len(personal) > 0 {
 			found = append(found, column.Name)
 		}
@@ -115,11 +115,8 @@ func marksOf(d plan.Definition, name string) (marks []string) {
 		if table.Name != name {
 			continue
 		}
-		marks = slices.Clone(table.Personal)
-		for _, column := range table.Columns {
-			if slices.Contains(table.Personal, column.Name) {
-				marks = append(marks, column.Bronze())
-			}
+		for _, mark := range table.Personal {
+			marks = append(marks, mark, table.BronzeName(mark))
 		}
 	}
 	return marks

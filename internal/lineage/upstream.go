@@ -200,8 +200,8 @@ func (g *Graph) hasOrphans(ctx context.Context, name string) (bool, error) {
 		return false, err
 	}
 	page, err := s.Warehouse.Query(ctx, warehouse.Query{
-		Tenant: s.Tenant, Scope: onlyTable(target.Stored()), Batch: true,
-		SQL: fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM model GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter),
+		Tenant: s.Tenant, Scope: warehouse.Relations{"model": {Table: target.Stored()}}, Batch: true,
+		SQL: warehouse.Anew(fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM model GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter)),
 	}, len(g.history.began)+1)
 	if err != nil || page.NextToken != "" {
 		return true, err
@@ -213,11 +213,4 @@ func (g *Graph) hasOrphans(ctx context.Context, name string) (bool, error) {
 	}
 	withoutOrphans.keep(key, struct{}{})
 	return false, nil
-}
-
-// onlyTable is a scope in which every name is one stored table, with its hidden columns.
-type onlyTable warehouse.Table
-
-func (t onlyTable) Relation(context.Context, string) (warehouse.Relation, error) {
-	return warehouse.Relation{Table: warehouse.Table(t)}, nil
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-
-	"github.com/eclusa-data/eclusa/internal/medallion/expression"
 )
 
 // finish gives a node its checks and layout. What a check holds unique is a key for the tables that read it.
@@ -30,7 +28,7 @@ func (r *rowSet) finish(node *Node, checks Checks, layout Layout) error {
 	}
 	if layout.PartitionBy != "" {
 		column, err := r.find(layout.PartitionBy)
-		if err == nil && !expression.IsDate(column.typ) {
+		if err == nil && !column.typ.IsDate() {
 			err = fmt.Errorf("%s is a %s, and not a DATE, DATETIME or TIMESTAMP", column.name, column.typ)
 		}
 		if err != nil {

@@ -44,6 +44,14 @@ func (t Table) IsOptional(name string) bool {
 // Bronze is the column's name in Bronze.
 func (c Column) Bronze() string { return cmp.Or(ColumnName(c.From), c.Name) }
 
+// BronzeName is a column's name in Bronze, whether it is declared or not.
+func (t Table) BronzeName(name string) string {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return t.Columns[i].Bronze()
+	}
+	return name
+}
+
 // cleanText is a table's declared columns as text, in their order.
 type cleanText struct {
 	*rowSet
@@ -167,8 +175,8 @@ func (t cleanText) isNumber(column Column) string {
 	if t.made[column.Name] {
 		return "FALSE"
 	}
-	listed := "STRPOS(" + ColumnNumbers + ", " + sqltext.String(","+column.Bronze()+",") + ") > 0"
-	if expression.IsDate(column.Type) {
+	listed := HeldAsNumber(column.Bronze())
+	if column.Type.IsDate() {
 		listed += " AND STARTS_WITH(" + ColumnNumbers + ", " + sqltext.String(Serials) + ")"
 	}
 	if t.edited[column.Name] && column.Type != typing.String {

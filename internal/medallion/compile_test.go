@@ -84,7 +84,6 @@ func TestCompileSaysWhatIsWrongAndWhere(t *testing.T) {
 		shopMart("orders", "dates: {column: day, extract: year, truncate: year}"):                                                                   "exactly one of",
 		shopMart("orders", "split: {column: email, delimiter: '@', into: [a, a]}"):                                                                  "a is named twice",
 		shopMart("orders", "arithmetic: {expression: '1', into: _row}"):                                                                             `write the name "_row" as row`,
-		shopMart("orders", "arithmetic: {expression: '1', into: mdmCreated}"):                                                                       "is the platform's",
 		shopMart("orders", "conditional: {when: total > 1, then: 1, else: none, into: x}"):                                                          `"none" is not a LONG`,
 		shopMart("orders", "groupBy: {by: day, measures: {n: sum(email)}}"):                                                                         "needs a number",
 		shopMart("orders", "groupBy: {by: day}", "filter: total > 0"):                                                                               "the columns are day",

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/eclusa-data/eclusa/internal/medallion/expression"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/typing"
 )
@@ -26,7 +25,7 @@ func (r *rowSet) dates(step Dates) error {
 	if err != nil {
 		return err
 	}
-	if !expression.IsDate(column.typ) {
+	if !column.typ.IsDate() {
 		return fmt.Errorf("%s is a %s: declare it as a DATE, DATETIME or TIMESTAMP", column.name, column.typ)
 	}
 	name, part := sqltext.Identifier(column.name), step.Extract+step.Truncate

@@ -61,7 +61,7 @@ func stillRepeated(fanOuts []*fanOut, by []rowColumn) []*fanOut {
 
 // computed describes a column that is worked out from others in the same row.
 func (r *rowSet) computed(name string, v expression.Value, reads []string) assignment {
-	a := assignment{rowColumn: rowColumn{name: name, typ: v.Type, summary: v.Ratio, period: expression.IsDate(v.Type)}, sql: v.SQL}
+	a := assignment{rowColumn: rowColumn{name: name, typ: v.Type, summary: v.Ratio, period: v.Type.IsDate()}, sql: v.SQL}
 	inputs, fanOuts := make([]rowColumn, len(reads)), r.copied
 	for i, read := range reads {
 		input := r.columns[r.index(read)]

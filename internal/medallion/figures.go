@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/eclusa-data/eclusa/internal/medallion/expression"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
@@ -77,7 +76,7 @@ func (c *compiler) plot(chart Chart) (Plot, error) {
 	}
 	for i, y := range columns[1:] {
 		switch {
-		case !expression.IsNumber(y.typ):
+		case !y.typ.IsNumber():
 			return Plot{}, fmt.Errorf("y needs a number, and %s is a %s", y.name, y.typ)
 		case !grouped:
 			continue
@@ -126,7 +125,7 @@ func (r *rowSet) defaultKPIs() (kpis []KPI) {
 	single := r.uniqueOn(nil)
 	for _, column := range r.columns {
 		switch {
-		case column.personal || !expression.IsNumber(column.typ) || slices.Contains(r.grain(), column.name):
+		case column.personal || !column.typ.IsNumber() || slices.Contains(r.grain(), column.name):
 		case single:
 			kpis = append(kpis, KPI{Label: column.name, Function: Maximum, Column: column.name})
 		case column.measure != "" && !column.summary && len(column.repeated) == 0:

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/eclusa-data/eclusa/internal/medallion/expression"
-	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/typing"
-	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
 func (c *compiler) gold(mart Mart) (*rowSet, error) {
@@ -44,9 +41,6 @@ func (c *compiler) gold(mart Mart) (*rowSet, error) {
 	}
 	r.columns = r.visible()
 	for _, column := range r.columns {
-		if schema.Index(warehouse.Stamps(), column.name) >= 0 {
-			return nil, fmt.Errorf("the name %s is the platform's in a mart: declare the column under another, with from", column.name)
-		}
 		c.needed[column.declared] = true
 	}
 	if mart.Checks.MaxRejectedShare != "" {
@@ -91,7 +85,7 @@ func (r *rowSet) groupBy(step GroupBy) error {
 	}
 	var clauses []string
 	if len(key) > 0 {
-		clauses = []string{"GROUP BY " + identifierList(key)}
+		clauses = []string{"GROUP BY " + sqltext.Identifiers(key)}
 	}
 	r.push(r.stage, r.selecting(items, clauses...))
 	// A key that is a part of the grouping still holds.
@@ -129,7 +123,7 @@ func (r *rowSet) aggregate(function Function, name string) (assignment, error) {
 	call, operand := fmt.Sprintf("%s(%s)", function, column.name), sqltext.Identifier(column.name)
 	adds := function == Sum || function == Average
 	switch {
-	case adds && !expression.IsNumber(column.typ):
+	case adds && !column.typ.IsNumber():
 		return a, fmt.Errorf("%s needs a number, and %s is a %s", call, column.name, column.typ)
 	case (adds || function == Count) && len(column.repeated) > 0:
 		return a, column.repeated[0].refusal(call)

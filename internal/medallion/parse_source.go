@@ -8,8 +8,8 @@ import (
 
 const (
 	defaultLookbackDays = 1
-	specChunkRows       = 5_000
-	specMaxRows         = 200_000
+	defaultChunkRows    = 5_000
+	defaultMaxRows      = 200_000
 )
 
 func (v specValue) source() Source {
@@ -24,7 +24,7 @@ func (v specValue) source() Source {
 			Path: get("path").trimmed(), Since: get("since").trimmed(), Prefix: strings.Trim(get("prefix").trimmed(), "/"),
 			// Were there a default, an API's first page could pass for all of it.
 			Paging:    get("paging").needed("page, offset, cursor, link, or none if one reply has every row").paging(),
-			ChunkRows: get("chunkRows").countOr(specChunkRows), MaxRows: get("maxRows").countOr(specMaxRows),
+			ChunkRows: get("chunkRows").countOr(defaultChunkRows), MaxRows: get("maxRows").countOr(defaultMaxRows),
 		}
 		for _, entry := range get("query").entries(func(name string) string { return name }) {
 			if s.API.Query == nil {

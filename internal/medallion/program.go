@@ -2,6 +2,7 @@ package medallion
 
 import (
 	"github.com/eclusa-data/eclusa/internal/schema"
+	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/typing"
 )
 
@@ -32,6 +33,11 @@ const (
 	// point is a decimal point whatever the column's text uses. It is never NULL, and users' SQL does not see it.
 	ColumnNumbers = "_numbers"
 )
+
+// HeldAsNumber is true of a row of Bronze whose ColumnNumbers lists a column.
+func HeldAsNumber(column string) string {
+	return "STRPOS(" + ColumnNumbers + ", " + sqltext.String(","+column+",") + ") > 0"
+}
 
 // Serials starts ColumnNumbers where a number that is a date counts days as Excel does, from 1900.
 const Serials = "1900"

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eclusa-data/eclusa/internal/medallion/expression"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
@@ -28,7 +27,7 @@ func (c *compiler) rawSQL(r *rowSet, step SQL) error {
 		return slices.DeleteFunc(slices.Clone(rows.columns), func(c rowColumn) bool { return c.hidden && !slices.Contains(words, c.name) })
 	}
 	tables, sources := []string{sqlInput}, shown(r)
-	entries := []string{sqlInput + " AS (SELECT " + identifierList(columnNames(sources)) + " FROM " + r.from + ")"}
+	entries := []string{sqlInput + " AS (SELECT " + sqltext.Identifiers(columnNames(sources)) + " FROM " + r.from + ")"}
 	reads, err := c.namedTables(step.Reads, words)
 	if err != nil {
 		return err
@@ -40,7 +39,7 @@ func (c *compiler) rawSQL(r *rowSet, step SQL) error {
 		}
 		r.reads, sources = including(r.reads, other.name), append(sources, shown(other)...)
 		if name != other.name && !slices.Contains(tables, name) {
-			entries = append(entries, sqltext.Identifier(name)+" AS (SELECT "+identifierList(columnNames(shown(other)))+" FROM "+other.from+")")
+			entries = append(entries, sqltext.Identifier(name)+" AS (SELECT "+sqltext.Identifiers(columnNames(shown(other)))+" FROM "+other.from+")")
 		}
 		tables = including(tables, name, other.name)
 	}
@@ -85,7 +84,7 @@ func (c *compiler) outputs(declared []Output, sources []rowColumn, personal bool
 			return nil, nil, fmt.Errorf("%s cannot have the type %q", output.Name, output.Type)
 		}
 		// Nothing says that its numbers can be added up.
-		column := rowColumn{name: output.Name, typ: output.Type, personal: personal, summary: true, period: expression.IsDate(output.Type)}
+		column := rowColumn{name: output.Name, typ: output.Type, personal: personal, summary: true, period: output.Type.IsDate()}
 		for _, source := range sources {
 			if source.name == output.Name {
 				c.needed[source.declared] = true
@@ -103,7 +102,7 @@ func (c *compiler) outputs(declared []Output, sources []rowColumn, personal bool
 func (r *rowSet) verifyGrain(place string) {
 	partition, complaint := "", " returned several rows, and declares no grain"
 	if grain := r.grain(); len(grain) > 0 {
-		partition, complaint = "PARTITION BY "+identifierList(grain), " returned several rows for one "+listed(grain)+", which it declares as its grain"
+		partition, complaint = "PARTITION BY "+sqltext.Identifiers(grain), " returned several rows for one "+listed(grain)+", which it declares as its grain"
 	}
 	r.push(r.stage+"_verified", r.selecting([]string{"*"}, "WHERE TRUE",
 		"QUALIFY IF(COUNT(*) OVER ("+partition+") = 1, TRUE, ERROR("+sqltext.String(place+complaint)+"))"))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/medallion/expression"
 	"github.com/eclusa-data/eclusa/internal/schema"
-	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/typing"
 )
 
@@ -56,9 +55,6 @@ type rowColumn struct {
 	// period is set if it stands for a time, and sorts as time does.
 	period bool
 }
-
-// A column of a table's own name would stand for the whole row, so tables go by an alias that no column can have.
-func tableSource(name string) string { return sqltext.Identifier(name) + " AS _rows" }
 
 func (r *rowSet) index(name string) int {
 	return slices.IndexFunc(r.columns, func(c rowColumn) bool { return c.name == name })
@@ -183,44 +179,6 @@ func (r *rowSet) assign(assignments []assignment, broken ...string) error {
 	r.push(r.stage, r.selecting(append([]string{allReplacing(replaced)}, added...)))
 	return nil
 }
-
-func allReplacing(items []string) string {
-	switch {
-	case len(items) == 0:
-		return "*"
-	case len(items) == 1 && !strings.Contains(items[0], "\n"):
-		return "* REPLACE (" + items[0] + ")"
-	}
-	return "* REPLACE (\n" + indented(strings.Join(items, ",\n")) + "\n)"
-}
-
-func selectFrom(items []string, from string, clauses ...string) string {
-	const width = 110
-	list := " " + strings.Join(items, ", ")
-	if len(list) > width || strings.Contains(list, "\n") {
-		list = "\n" + indented(strings.Join(items, ",\n"))
-	}
-	return strings.Join(append([]string{"SELECT" + list, "FROM " + from}, clauses...), "\n")
-}
-
-func caseOf(head string, branches []string) string {
-	return head + "\n" + indented(strings.Join(branches, "\n")) + "\nEND"
-}
-
-// indented is for the compiler's own SQL, in which no literal spans lines.
-func indented(sql string) string { return "  " + strings.ReplaceAll(sql, "\n", "\n  ") }
-
-func aliased(sql, name string) string { return sql + " AS " + sqltext.Identifier(name) }
-
-func identifiers(names []string) []string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = sqltext.Identifier(name)
-	}
-	return quoted
-}
-
-func identifierList(names []string) string { return strings.Join(identifiers(names), ", ") }
 
 func columnNames(columns []rowColumn) []string {
 	var names []string

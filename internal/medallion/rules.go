@@ -133,7 +133,7 @@ func outOfRange(column Column) (string, error) {
 	if column.Min+column.Max == "" {
 		return "", nil
 	}
-	if !expression.IsNumber(column.Type) && !expression.IsDate(column.Type) {
+	if !column.Type.IsNumber() && !column.Type.IsDate() {
 		return "", fmt.Errorf("min and max are for numbers and dates, and this is a %s; minLength and maxLength bound text", column.Type)
 	}
 	f := expression.Compiler{Find: func(name string) (expression.Column, error) {
@@ -152,7 +152,7 @@ func outOfRange(column Column) (string, error) {
 }
 
 func inverted(column Column) bool {
-	if expression.IsDate(column.Type) {
+	if column.Type.IsDate() {
 		// The text of a TIMESTAMP does not sort as time does, since it may have any zone.
 		return column.Type != typing.Timestamp && fmt.Sprintf("%.10s", column.Min) > fmt.Sprintf("%.10s", column.Max)
 	}

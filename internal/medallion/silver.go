@@ -81,7 +81,7 @@ func (c *compiler) silver(table Table) (*rowSet, error) {
 func (t cleanText) read(table Table, readings map[string]Reading) {
 	var typed, kept []string
 	for i, column := range table.Columns {
-		t.columns[i].typ, t.columns[i].period = column.Type, expression.IsDate(column.Type)
+		t.columns[i].typ, t.columns[i].period = column.Type, column.Type.IsDate()
 		if column.Type == typing.String {
 			continue
 		}
@@ -131,7 +131,7 @@ func (r *rowSet) deduplicate(table Table, key []string) error {
 			terms = append(terms, name+" IS NULL", name)
 		}
 	}
-	rank := fmt.Sprintf("ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s, %s DESC) AS _rank", identifierList(key), strings.Join(terms, ", "), ColumnSequence)
+	rank := fmt.Sprintf("ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s, %s DESC) AS _rank", sqltext.Identifiers(key), strings.Join(terms, ", "), ColumnSequence)
 	r.push("_ranked", r.selecting([]string{"*", rank}))
 	r.stage, r.keys = "_deduplicated", [][]string{key}
 	return r.assign(nil, r.breach("_rank > 1", Duplicate, "key", key...))

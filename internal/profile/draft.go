@@ -145,7 +145,7 @@ func (d *drafter) writePersonal() {
 func (d *drafter) writeColumn(c *Column) {
 	guess, name := c.Guess, scalar(c.Name)
 	setting, value, other := "decimal", typing.Comma, typing.Point
-	if guess.Type == typing.Date || guess.Type == typing.Datetime || guess.Type == typing.Timestamp {
+	if guess.Type.IsDate() {
 		setting, value, other = "dateOrder", typing.DayFirst, typing.MonthFirst
 	}
 	switch format := guess.Decimal + guess.DateOrder; {

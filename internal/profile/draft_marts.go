@@ -26,9 +26,7 @@ func (d *drafter) writeMarts() {
 	mart := func(suffix, step, by string) {
 		d.linef("  %s_%s:\n    from: %s\n    steps:%s\n      - groupBy: {%smeasures: {%s}}", d.Name, suffix, scalar(d.Name), step, by, measures)
 	}
-	date, hasDate := d.first(func(c Column) bool {
-		return slices.Contains([]typing.Type{typing.Date, typing.Datetime, typing.Timestamp}, c.Guess.Type)
-	})
+	date, hasDate := d.first(func(c Column) bool { return c.Guess.Type.IsDate() })
 	if hasDate {
 		month := d.unused("month")
 		mart("by_month", "\n      - dates: {column: "+scalar(date)+", format: YYYY-MM, into: "+month+"}", "by: ["+month+"], ")
@@ -62,8 +60,7 @@ func (d *drafter) first(suits func(Column) bool) (string, bool) {
 func (d *drafter) measures() string {
 	measures := []string{d.unused("row_count") + ": count()"}
 	for _, c := range d.columns {
-		isNumber := slices.Contains([]typing.Type{typing.Long, typing.Decimal, typing.Double}, c.Guess.Type)
-		if !isNumber || c.Personal || identifierName.MatchString(c.Name) || positionName.MatchString(c.Name) || len(measures) > maxMeasures {
+		if !c.Guess.Type.IsNumber() || c.Personal || identifierName.MatchString(c.Name) || positionName.MatchString(c.Name) || len(measures) > maxMeasures {
 			continue
 		}
 		function := "sum"

@@ -60,26 +60,19 @@ func (s Service) wholeFile(ctx context.Context, tenant string, file File) (_ Pro
 	return s.loaded(ctx, tenant, table)
 }
 
-// only is the scope of one relation, under any name.
-type only warehouse.Relation
-
-func (o only) Relation(context.Context, string) (warehouse.Relation, error) {
-	return warehouse.Relation(o), nil
-}
-
 func (s Service) loaded(ctx context.Context, tenant string, table bronze.Table) (Profile, error) {
 	// Such a row's words would make a column of dates look like text, and its key like none.
 	isAside := fmt.Sprintf("IFNULL(STRPOS(%[1]s, %[2]s) > 0 OR STRPOS(%[1]s, %[3]s) > 0, FALSE)",
 		medallion.ColumnExtra, sqltext.String(tabular.TotalsMark), sqltext.String(tabular.HeaderMark))
 	file := survey{
-		warehouse: s.Warehouse, query: warehouse.Query{Tenant: tenant, Scope: only(table.Whole()), Batch: true},
+		warehouse: s.Warehouse, query: warehouse.Query{Tenant: tenant, Scope: warehouse.Relations{"bronze_file": table.Whole()}, Batch: true},
 		from: "(SELECT * FROM bronze_file WHERE NOT " + isAside + ") AS " + alias, suspicious: true,
 	}
 	for _, column := range table.Columns {
 		file.columns = append(file.columns, typing.Column{
 			Name: column.Name, Type: typing.String,
 			Text:     alias + "." + sqltext.Identifier(column.Name),
-			IsNumber: "STRPOS(" + medallion.ColumnNumbers + ", " + sqltext.String(","+column.Name+",") + ") > 0",
+			IsNumber: medallion.HeldAsNumber(column.Name),
 		})
 	}
 	p, err := file.run(ctx)
@@ -89,7 +82,7 @@ func (s Service) loaded(ctx context.Context, tenant string, table bronze.Table) 
 	for i, column := range p.Columns {
 		p.Columns[i].Type = string(column.Guess.Type)
 	}
-	overlong, err := file.ask(ctx, `SELECT COUNTIF(REGEXP_CONTAINS(`+medallion.ColumnExtra+`, r'[^\[\]",\s]')) FROM `+file.from)
+	overlong, err := file.ask(ctx, "SELECT COUNTIF("+medallion.HasExtraFields+") FROM "+file.from)
 	if err != nil {
 		return Profile{}, err
 	}

@@ -51,7 +51,7 @@ func (s Service) Table(ctx context.Context, tenant string, scope Scope, name str
 	fields := description.Columns[:min(len(description.Columns), MaxColumns)]
 	columns := make([]typing.Column, len(fields))
 	for i, field := range fields {
-		columns[i] = typing.Column{Name: field.Name, Text: asText(field), Personal: slices.Contains(personal, field.Name)}
+		columns[i] = typing.Column{Name: field.Name, Text: warehouse.AsText(alias+"."+sqltext.Identifier(field.Name), field.Type.Kind), Personal: slices.Contains(personal, field.Name)}
 		if field.Type.Kind == schema.String {
 			columns[i].Type = typing.String
 		}
@@ -65,20 +65,4 @@ func (s Service) Table(ctx context.Context, tenant string, scope Scope, name str
 	}
 	p.OmittedColumns = len(description.Columns) - len(fields)
 	return p.bounded(), nil
-}
-
-func asText(field schema.Field) string {
-	value := alias + "." + sqltext.Identifier(field.Name)
-	switch field.Type.Kind {
-	case schema.String:
-		return value
-	case schema.Bytes:
-		return "TO_BASE64(" + value + ")"
-	case schema.Geography:
-		return "ST_ASTEXT(" + value + ")"
-	case schema.Array, schema.Struct, schema.JSON:
-		return "IF(" + value + " IS NULL, NULL, TO_JSON_STRING(" + value + "))"
-	default:
-		return "CAST(" + value + " AS STRING)"
-	}
 }

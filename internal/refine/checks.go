@@ -16,15 +16,15 @@ import (
 )
 
 // check verifies a built node's keys and table checks.
-func (j *Job) check(ctx context.Context, node medallion.Node) error {
+func (j *Job) check(ctx context.Context, node medallion.Node) (err error) {
 	table := j.Built.Find(node.Name)
 	problem := sizeProblem(node.Checks, table)
 	for _, columns := range node.Unique {
-		var err error
-		if problem == "" {
-			if problem, err = j.repeats(ctx, table, columns); err != nil {
-				return err
-			}
+		if problem != "" {
+			break
+		}
+		if problem, err = j.repeats(ctx, table, columns); err != nil {
+			return err
 		}
 	}
 	if problem == "" {

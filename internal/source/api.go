@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,8 +18,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/medallion"
 	"github.com/eclusa-data/eclusa/internal/tabular"
 )
-
-const defaultChunkRows, defaultMaxRows = 5000, 200_000
 
 // apiRead is one pass over an endpoint's pages.
 type apiRead struct {
@@ -46,14 +43,10 @@ func (s Service) readAPI(ctx context.Context, c connection, r Request, e *Extrac
 	if err != nil {
 		return part, c.blame(err)
 	}
-	pages, err := newPager(a.Paging, first)
-	if err != nil {
-		return part, c.blame(err)
-	}
 	if a.landing, err = s.openLanding(ctx, c.id, r, e); err != nil {
 		return part, err
 	}
-	if err := a.land(ctx, pages); err != nil {
+	if err := a.land(ctx, newPager(a.Paging, first)); err != nil {
 		return part, err
 	}
 	path, _, _ := strings.Cut(a.Path, "?")
@@ -105,7 +98,7 @@ func (a *apiRead) since() string {
 }
 
 func (a *apiRead) land(ctx context.Context, pages *pager) error {
-	most, number, total := cmp.Or(a.MaxRows, defaultMaxRows), 0, 0
+	number, total := 0, 0
 	for pages.address != nil {
 		number++
 		got, says, err := a.readPage(ctx, pages)
@@ -113,8 +106,8 @@ func (a *apiRead) land(ctx context.Context, pages *pager) error {
 			return a.blame(fmt.Errorf("page %d of %s: %w", number, a.table.Name, err))
 		}
 		// No API promises an order, so no later run could be sure to find the rest.
-		if a.landing.rows+len(got.records) > most {
-			return a.blame(fault.Exhausted("%s has more than %d rows, so none were loaded: raise its maxRows, or ask for fewer with its query", a.table.Name, most))
+		if a.landing.rows+len(got.records) > a.MaxRows {
+			return a.blame(fault.Exhausted("%s has more than %d rows, so none were loaded: raise its maxRows, or ask for fewer with its query", a.table.Name, a.MaxRows))
 		}
 		for _, record := range got.records {
 			a.follow(record)
@@ -132,7 +125,7 @@ func (a *apiRead) land(ctx context.Context, pages *pager) error {
 	}
 	a.extract.notef("%s: %d rows in %d pages landed in %s", a.table.Name, a.landing.rows, number, a.landing.folder)
 	if total > a.landing.rows {
-		a.extract.notef("warning: the API gave %d rows of %s, but a total of %d: check the paging, and its first page", a.landing.rows, a.table.Name, total)
+		a.extract.warnf("the API gave %d rows of %s, but a total of %d: check the paging, and its first page", a.landing.rows, a.table.Name, total)
 	}
 	return nil
 }
@@ -212,7 +205,7 @@ func (a *apiRead) nextCursor() string {
 		return ""
 	}
 	if a.landing.rows > 0 && !a.followed {
-		a.extract.notef("warning: no row of %s has an ISO 8601 time or a number in its watermark %s, so the next run reads these rows again", a.table.Name, a.column)
+		a.extract.warnf("no row of %s has an ISO 8601 time or a number in its watermark %s, so the next run reads these rows again", a.table.Name, a.column)
 	}
 	// Beside numbers that are past times, a larger one is a time to come. If they are ids, starting lower only reads more.
 	if a.epoch > 0 {
@@ -241,7 +234,7 @@ type emptyTable []string
 func noRows(table medallion.Table) tabular.CellReader {
 	var columns emptyTable
 	for _, c := range table.Columns {
-		if name := cmp.Or(c.From, c.Name); !slices.Contains(columns, name) {
+		if name := c.Bronze(); !slices.Contains(columns, name) {
 			columns = append(columns, name)
 		}
 	}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/medallion"
 )
 
 const (
-	noPaging, pagePaging, offsetPaging, cursorPaging, linkPaging = "none", "page", "offset", "cursor", "link"
+	noPaging, pagePaging, offsetPaging, cursorPaging = "none", "page", "offset", "cursor"
 
 	maxEmptyPages = 1000
 )
@@ -31,31 +29,22 @@ type pager struct {
 	asked, seen map[[sha256.Size]byte]bool
 }
 
-func newPager(paging medallion.Paging, base *url.URL) (*pager, error) {
+// newPager takes the paging of a definition that has passed its Check.
+func newPager(paging medallion.Paging, base *url.URL) *pager {
 	p := &pager{Paging: paging, asked: map[[sha256.Size]byte]bool{}, seen: map[[sha256.Size]byte]bool{}}
-	p.Type = cmp.Or(p.Type, noPaging)
-	p.Param = cmp.Or(p.Param, p.Type)
 	if p.SizeParam != "" && p.Size > 0 {
 		base = withParameter(base, p.SizeParam, strconv.Itoa(p.Size))
 	}
 	p.base, p.address = base, base
-	switch p.Type {
-	case pagePaging, offsetPaging:
+	if p.counts() {
 		if p.First != nil {
 			p.position = *p.First
 		} else if p.Type == pagePaging {
 			p.position = 1
 		}
 		p.address = withParameter(base, p.Param, strconv.Itoa(p.position))
-	case cursorPaging:
-		if p.Next == "" {
-			return nil, fault.Invalid("cursor paging needs next, the path to the cursor in an answer")
-		}
-	case noPaging, linkPaging:
-	default:
-		return nil, fault.Invalid("paging is none, page, offset, cursor or link")
 	}
-	return p, nil
+	return p
 }
 
 func withParameter(address *url.URL, name, value string) *url.URL {

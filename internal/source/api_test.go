@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,7 +47,9 @@ func (f *fixture) servePages(pages map[string]string) {
 }
 
 func paged(records string, paging medallion.Paging) medallion.Table {
-	return medallion.Table{Mode: medallion.Full, Source: medallion.Source{Records: records, API: &medallion.API{Path: "/orders", Paging: paging}}}
+	paging.Param = cmp.Or(paging.Param, paging.Type)
+	api := &medallion.API{Path: "/orders", Paging: paging, ChunkRows: 5000, MaxRows: 200_000}
+	return medallion.Table{Mode: medallion.Full, Source: medallion.Source{Records: records, API: api}}
 }
 
 type pages = map[string]string
@@ -315,8 +318,7 @@ func FuzzPage(f *testing.F) {
 			return
 		}
 		for _, paging := range []medallion.Paging{byPage, byCursor, byHeader, {Type: "link", Next: "meta.after"}} {
-			p, err := newPager(paging, base)
-			require.NoError(t, err)
+			p := newPager(paging, base)
 			if p.turn(got, got.signs(), base) == nil && p.address != nil {
 				require.True(t, p.address.Scheme == "https" && strings.EqualFold(p.address.Hostname(), base.Host) && portOf(p.address) == "443")
 			}

@@ -197,6 +197,8 @@ func TestAnAppendFindsTiesLateCommitsAndRowsBehindAFutureOne(t *testing.T) {
 		private := appended("changed", 1)
 		private.Personal = []string{"changed"}
 		assert.NotContains(t, s.read(private, first.cursor).notes, "2020")
+		private.Columns, private.Personal = []medallion.Column{{Name: "renamed", From: "changed"}}, []string{"renamed"}
+		assert.Contains(t, s.read(private, first.cursor).notes, "from changed ***")
 
 		full := appended("changed", 1)
 		full.Mode = medallion.Full

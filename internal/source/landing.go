@@ -55,9 +55,9 @@ func (s Service) openLanding(ctx context.Context, sourceID string, r Request, e 
 	if err != nil {
 		return nil, err
 	}
-	l := &landing{bucket: area, folder: folder + "/", chunkRows: cmp.Or(api.ChunkRows, defaultChunkRows)}
+	l := &landing{bucket: area, folder: folder + "/", chunkRows: api.ChunkRows}
 	if err := l.tidy(ctx, root); err != nil && !fault.IsNotFound(err) {
-		e.notef("warning: older pages could not be removed from %s", root)
+		e.warnf("older pages could not be removed from %s", root)
 	}
 	return l, nil
 }

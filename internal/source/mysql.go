@@ -15,6 +15,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/eclusa-data/eclusa/internal/fault"
+	"github.com/eclusa-data/eclusa/internal/tabular"
 )
 
 var beginMySQL = []string{
@@ -173,7 +174,7 @@ func (m *mysqlDatabase) query(ctx context.Context, sql string) (nextRow, error) 
 			case uint64:
 				digits[i] = strconv.AppendUint(digits[i][:0], value, 10)
 			case float64:
-				digits[i] = appendFloat(digits[i][:0], value, 64)
+				digits[i] = tabular.AppendFloat(digits[i][:0], value, 64)
 			default:
 				return nil, errUnexpected
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/eclusa-data/eclusa/internal/bronze"
+	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/medallion"
 )
@@ -26,17 +27,21 @@ type Extract struct {
 	// Parts has one part, whose reader is closed when the loop moves on.
 	Parts  iter.Seq2[bronze.Part, error]
 	cursor string
-	notes  []string
+	notes  []catalog.LogLine
 }
 
 // Cursor is what the next read starts from. It moves only once the last row has been read.
 func (e *Extract) Cursor() string { return e.cursor }
 
 // Notes are for the run's log, once the parts are drained.
-func (e *Extract) Notes() []string { return e.notes }
+func (e *Extract) Notes() []catalog.LogLine { return e.notes }
 
 func (e *Extract) notef(format string, args ...any) {
-	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+	e.notes = append(e.notes, catalog.LogLine{Level: catalog.Info, Message: fmt.Sprintf(format, args...)})
+}
+
+func (e *Extract) warnf(format string, args ...any) {
+	e.notes = append(e.notes, catalog.LogLine{Level: catalog.Warn, Message: fmt.Sprintf(format, args...)})
 }
 
 // Read prepares a read with the connection as it is now. The source is reached when the parts are asked for.
@@ -81,16 +86,13 @@ func watermarkOf(table medallion.Table) string {
 	if table.Mode != medallion.Append || table.Watermark == "" {
 		return ""
 	}
-	name := table.Watermark
-	if i := slices.IndexFunc(table.Columns, func(c medallion.Column) bool { return c.Name == name }); i >= 0 {
-		name = cmp.Or(table.Columns[i].From, name)
-	}
-	return medallion.ColumnName(name)
+	return medallion.ColumnName(table.BronzeName(table.Watermark))
 }
 
 // shown is a watermark's value as a log may have it.
 func shown(table medallion.Table, value string) string {
-	if slices.Contains(table.Personal, table.Watermark) || slices.Contains(table.Personal, watermarkOf(table)) {
+	watermark := watermarkOf(table)
+	if slices.ContainsFunc(table.Personal, func(mark string) bool { return mark == watermark || table.BronzeName(mark) == watermark }) {
 		return "***"
 	}
 	return value

@@ -88,7 +88,10 @@ func (f *fixture) try(table medallion.Table, cursor string) (r result, err error
 		}
 		r.source, r.columns, r.types = part.Source, part.Rows.Columns(), part.Types
 	}
-	r.cursor, r.notes = e.Cursor(), strings.Join(e.Notes(), "\n")
+	r.cursor = e.Cursor()
+	for _, note := range e.Notes() {
+		r.notes += note.Message + "\n"
+	}
 	return r, nil
 }
 

@@ -40,7 +40,7 @@ func (f form) cell(value []byte) tabular.Cell {
 		return numberCell(text)
 	case singleForm:
 		if wide, err := strconv.ParseFloat(text, 64); err == nil {
-			return numberCell(string(appendFloat(nil, wide, 32)))
+			return numberCell(string(tabular.AppendFloat(nil, wide, 32)))
 		}
 	case bitsForm:
 		return numberCell(new(big.Int).SetBytes(value).String())
@@ -72,12 +72,4 @@ func numberCell(text string) tabular.Cell {
 		text = text[1:]
 	}
 	return tabular.Cell{Text: text, Kind: tabular.NumberCell}
-}
-
-// appendFloat writes the fewest digits that give the same float, with an exponent only where JSON would have one.
-func appendFloat(to []byte, number float64, bits int) []byte {
-	if size := max(number, -number); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(to, number, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(to, number, 'f', -1, bits)
 }

@@ -1,6 +1,10 @@
 package tabular
 
-import "io"
+import (
+	"io"
+	"math"
+	"strconv"
+)
 
 // Cell is a value as the text that its source held.
 type Cell struct {
@@ -31,4 +35,12 @@ type CellReader interface {
 	// Next returns a row, or io.EOF after the last. The next call may overwrite its slices, but never its strings.
 	Next() (Row, error)
 	io.Closer
+}
+
+// AppendFloat writes a NumberCell's text: the fewest digits that give the same float, with an exponent only where JSON would have one.
+func AppendFloat(to []byte, number float64, bits int) []byte {
+	if size := math.Abs(number); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(to, number, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(to, number, 'f', -1, bits)
 }

@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,67 +18,6 @@ import (
 const itself = "."
 
 func orItself(records string) string { return cmp.Or(records, itself) }
-
-// jsonText decodes a stream, and knows its lines.
-type jsonText struct {
-	*jsontext.Decoder
-	ctx    context.Context
-	source metered
-	breaks int
-}
-
-func newJSONText(ctx context.Context, text io.Reader) *jsonText {
-	j := &jsonText{ctx: ctx, source: metered{watched: watched{Reader: text}}}
-	j.Decoder = jsontext.NewDecoder(j, jsontext.AllowDuplicateNames(true))
-	return j
-}
-
-func (j *jsonText) Read(p []byte) (int, error) {
-	if j.source.failure = j.ctx.Err(); j.source.failure != nil {
-		return 0, j.source.failure
-	}
-	n, err := j.source.Read(p)
-	j.breaks += bytes.Count(p[:n], []byte{'\n'})
-	return n, err
-}
-
-// settle starts the limit on a row's size afresh.
-func (j *jsonText) settle() { j.source.mark = j.InputOffset() }
-
-func (j *jsonText) token() (jsontext.Token, error) {
-	j.settle()
-	return j.ReadToken()
-}
-
-// skip passes a value of any size.
-func (j *jsonText) skip() error {
-	for depth := j.StackDepth(); ; {
-		if _, err := j.token(); err != nil || j.StackDepth() <= depth {
-			return err
-		}
-	}
-}
-
-func (j *jsonText) lineAt(offset int64) int {
-	unread := j.UnreadBuffer()
-	return j.breaks + 1 - bytes.Count(unread[max(min(offset-j.InputOffset(), int64(len(unread))), 0):], []byte{'\n'})
-}
-
-func (j *jsonText) line() int { return j.lineAt(j.InputOffset()) }
-
-// explain quotes none of the file's values, which may be personal.
-func (j *jsonText) explain(err error) error {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case j.source.failure != nil:
-		return j.source.failure
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fault.Invalid("line %d: the JSON ends too soon, so the file may be cut short: send it again", j.breaks+1)
-	case ok:
-		return fault.Invalid("line %d is not valid JSON in UTF-8 (%v): mend it", j.lineAt(syntax.ByteOffset), syntax.Err)
-	}
-	return err
-}
 
 // jsonCells has a column for each key, in order of first appearance.
 type jsonCells struct {
@@ -227,93 +165,4 @@ func (r *jsonCells) readKey() (column int, err error) {
 	column, r.columns, r.spans = len(r.columns), append(r.columns, string(key)), append(r.spans, span{})
 	r.places[r.columns[column]] = column
 	return column, nil
-}
-
-var errLeft = errors.New("the reader was closed")
-
-// jsonWalk goes through the documents of a file, and pauses at each row.
-type jsonWalk struct {
-	*jsonText
-	path []string
-	// atRow returns once the row's object has been read to its end.
-	atRow func() bool
-}
-
-// documents ends with io.EOF if all is well.
-func (w *jsonWalk) documents() error {
-	for n := 0; ; n++ {
-		start, err := w.token()
-		switch {
-		case n == 0 && errors.Is(err, io.EOF):
-			return fault.Invalid("the file is empty, and may have been cut short: send it again, as [] if it has no rows")
-		case err != nil:
-		case start.Kind() == '[':
-			err = w.elements()
-		case start.Kind() == '{' && len(w.path) > 0:
-			err = w.descend(w.path)
-		default:
-			err = w.row(start)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (w *jsonWalk) row(start jsontext.Token) error {
-	if start.Kind() != '{' {
-		return fault.Invalid(`line %d: a row is not a JSON object: write each as {"column": value}, or send CSV`, w.line())
-	}
-	if !w.atRow() {
-		return errLeft
-	}
-	return nil
-}
-
-func (w *jsonWalk) elements() error {
-	for {
-		start, err := w.token()
-		if err != nil || start.Kind() == ']' {
-			return err
-		}
-		if err := w.row(start); err != nil {
-			return err
-		}
-	}
-}
-
-// descend reads the rest of an object, in which a path must lead to an array, once.
-func (w *jsonWalk) descend(path []string) error {
-	for found := false; ; {
-		key, err := w.token()
-		switch {
-		case err != nil:
-			return err
-		case key.Kind() == '}' && found:
-			return nil
-		case key.Kind() == '}':
-			return fault.Invalid("line %d: the document has nothing at %.200q: set `records` to the path of its rows", w.line(), strings.Join(w.path, "."))
-		case !strings.EqualFold(key.String(), path[0]):
-			err = w.skip()
-		case found:
-			return fault.Invalid("line %d: the document has %.80q twice, in any letter case: rename one", w.line(), path[0])
-		default:
-			found, err = true, w.enter(path[1:])
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (w *jsonWalk) enter(rest []string) error {
-	switch start, err := w.token(); {
-	case err != nil:
-		return err
-	case len(rest) == 0 && start.Kind() == '[':
-		return w.elements()
-	case len(rest) > 0 && start.Kind() == '{':
-		return w.descend(rest)
-	}
-	return fault.Invalid("line %d: %.200q does not lead to an array: set `records` to the path of the rows", w.line(), strings.Join(w.path, "."))
 }

@@ -34,7 +34,7 @@ type survey struct {
 
 // findRecords gives the path to the rows of a file that is one wrapper, and all its text again.
 func findRecords(ctx context.Context, text io.Reader, spoolDir string) (path []string, whole io.Reader, spool *os.File, err error) {
-	head, text, err := peek(text, 4<<10)
+	head, text, err := peek(text, headBytes)
 	if err != nil || !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
 		return nil, text, nil, err
 	}

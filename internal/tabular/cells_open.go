@@ -34,9 +34,9 @@ var (
 // OpenCells reads CSV, XLSX, JSON or Parquet, plain or gzip. It tells the format by
 // the content first, and by the name second. Closing the reader leaves content open.
 func OpenCells(ctx context.Context, name string, content io.Reader, options CellOptions) (CellReader, error) {
-	head, content, err := peek(content, 4<<10)
+	head, content, err := peek(content, headBytes)
 	if err == nil && bytes.HasPrefix(head, gzipStart) {
-		head, content, err = peek(&inflater{packed: watched{Reader: content}}, 4<<10)
+		head, content, err = peek(&inflater{packed: watched{Reader: content}}, headBytes)
 	}
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func OpenCells(ctx context.Context, name string, content io.Reader, options Cell
 		}
 		return openJSONCells(ctx, transform.NewReader(content, unicodeOf(head)), options)
 	case extension == ".parquet":
-		return nil, fault.Invalid("the file is named as Parquet, and does not start as Parquet does: send it again, or rename it")
+		return nil, errMisnamedParquet
 	default:
 		return openCSVCells(ctx, head, content)
 	}

@@ -123,7 +123,4 @@ func (r *csvReader) Next() ([]any, error) {
 	return r.row, nil
 }
 
-// isName allows for the byte-order mark of a file that was joined to another.
-func isName(cell, name string) bool {
-	return strings.TrimSpace(strings.TrimPrefix(cell, "\ufeff")) == name
-}
+func isName(cell, name string) bool { return bareName(cell) == name }

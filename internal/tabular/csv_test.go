@@ -148,7 +148,7 @@ func TestWrittenCSVReadsBack(t *testing.T) {
 		}
 		require.NoError(t, writer.WriteAll(written))
 		text := file.String()
-		rows, err := Open(t.Context(), "a.csv", iotest.OneByteReader(&file), "")
+		rows, _, err := open(t.Context(), "a.csv", iotest.OneByteReader(&file), "")
 		require.NoError(t, err, "%q", text)
 		for _, want := range written[1:] {
 			row, err := rows.Next()

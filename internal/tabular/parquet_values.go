@@ -66,17 +66,15 @@ func fromInt96(v parquet.Int96) (any, error) {
 }
 
 func fromFloat(v float64, bits int) any {
-	switch size := math.Abs(v); {
+	switch {
 	case math.IsNaN(v):
 		return "NaN"
 	case math.IsInf(v, 1):
 		return "Infinity"
 	case math.IsInf(v, -1):
 		return "-Infinity"
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return Number(strconv.FormatFloat(v, 'e', -1, bits))
 	default:
-		return Number(strconv.FormatFloat(v, 'f', -1, bits))
+		return Number(AppendFloat(nil, v, bits))
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package tabular reads files as a stream of rows: CSV and Parquet as records for
-// batch loads (Open), and those, XLSX and JSON as verbatim cells for Bronze (OpenCells).
+// batch loads (Records), and those, XLSX and JSON as verbatim cells for Bronze (OpenCells).
 //
 // What is wrong with a file is a fault. Any other error is the source's, and is returned as it came.
 package tabular
@@ -45,24 +45,13 @@ const (
 	maxRowBytes = 16 << 20
 	// maxCells is as wide as a spreadsheet can be.
 	maxCells = 16 << 10
-	// sampleBytes is how much of a file's start tells its format and its layout.
-	sampleBytes = 128 << 10
+	// headBytes is how much of a file's start tells its format, and sampleBytes its layout.
+	headBytes, sampleBytes = 4 << 10, 128 << 10
 )
-
-// ErrNotTabular is Open's answer to JSON.
-var ErrNotTabular = fault.Invalid("the file is neither CSV nor Parquet")
-
-// Open reads inflated content as CSV or Parquet. A Parquet file is copied to spoolDir, since its index is at its end.
-func Open(ctx context.Context, name string, content io.Reader, spoolDir string) (Reader, error) {
-	rows, _, err := open(ctx, name, content, spoolDir)
-	if rows == nil && err == nil {
-		err = ErrNotTabular
-	}
-	return rows, err
-}
 
 // Records returns inflated content as JSON. CSV and Parquet are converted to a
 // record on each line, and the rest passes through. Closing it leaves content open.
+// A Parquet file is copied to spoolDir, since its index is at its end.
 func Records(ctx context.Context, name string, content io.Reader, spoolDir string) (_ io.ReadCloser, converted bool, _ error) {
 	rows, untouched, err := open(ctx, name, content, spoolDir)
 	switch {
@@ -85,6 +74,8 @@ var (
 	csvExtensions  = []string{".csv", ".tsv", ".tab", ".psv"}
 	jsonExtensions = []string{".json", ".ndjson", ".jsonl"}
 )
+
+var errMisnamedParquet = fault.Invalid("the file is named as Parquet, and does not start as Parquet does: send it again, or rename it")
 
 func extensionOf(name string) string {
 	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".gzip"))
@@ -109,7 +100,7 @@ func newSpool(dir string) (*os.File, error) {
 
 // open returns either rows, or the content for a JSON reader to judge.
 func open(ctx context.Context, name string, content io.Reader, spoolDir string) (rows Reader, untouched io.Reader, err error) {
-	head, content, err := peek(content, 4<<10)
+	head, content, err := peek(content, headBytes)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,7 +112,7 @@ func open(ctx context.Context, name string, content io.Reader, spoolDir string) 
 	case jsonStart.Match(text), slices.Contains(jsonExtensions, extension):
 		return nil, content, nil
 	case extension == ".parquet":
-		err = fault.Invalid("the file is named as Parquet, and does not start as Parquet does: send it again, or rename it")
+		err = errMisnamedParquet
 	case bytes.HasPrefix(head, zipStart), bytes.HasPrefix(head, xlsStart):
 		err = fault.Invalid("the file is a zip archive or an Excel workbook: send CSV, JSON or Parquet, plain or gzip")
 	case !namedCSV && (len(text) == 0 || text[0] == '{' || text[0] == '['):

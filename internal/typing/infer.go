@@ -95,9 +95,9 @@ func Infer(ctx context.Context, ask Ask, from string, columns []Column) ([]Forma
 		formats[i] = column.Format
 		text, isNumber := aliases(i)
 		switch {
-		case column.Decimal == "" && slices.Contains([]Type{Long, Decimal, Double}, column.Type):
+		case column.Decimal == "" && column.Type.IsNumber():
 			questions = append(questions, question{markChoice, i, &formats[i].Decimal, markEvidence(column.Type, text, isNumber)})
-		case column.DateOrder == "" && slices.Contains([]Type{Date, Datetime, Timestamp}, column.Type):
+		case column.DateOrder == "" && column.Type.IsDate():
 			questions = append(questions, question{orderChoice, i, &formats[i].DateOrder, orderEvidence(text)})
 		}
 	}

@@ -27,6 +27,12 @@ var kinds = map[Type]schema.Kind{
 // Kind is the type's name in GoogleSQL. It is empty for what is no Type.
 func (t Type) Kind() schema.Kind { return kinds[t] }
 
+// IsNumber reports whether a type has arithmetic.
+func (t Type) IsNumber() bool { return t == Long || t == Decimal || t == Double }
+
+// IsDate reports whether a type's values have a day.
+func (t Type) IsDate() bool { return t == Date || t == Datetime || t == Timestamp }
+
 // Format is how a column spells its values.
 type Format struct {
 	// Decimal is "." or ",". The other groups thousands.

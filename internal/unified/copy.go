@@ -74,20 +74,18 @@ func (c *tableCopy) query(columns []schema.Field) warehouse.Query {
 func (c *tableCopy) records(ctx context.Context, engine warehouse.Engine, from, to []schema.Field) iter.Seq2[[]warehouse.Record, error] {
 	return func(yield func([]warehouse.Record, error) bool) {
 		step, counter := int64(-1), int64(0)
-		page, err := engine.Query(ctx, c.query(from), pageRows)
-		for ; err == nil; page, err = engine.NextPage(ctx, c.customer, page.NextToken, pageRows) {
-			records := make([]warehouse.Record, len(page.Rows))
-			for i, row := range page.Rows {
+		for rows, err := range warehouse.Pages(ctx, engine, c.query(from), pageRows) {
+			records := make([]warehouse.Record, len(rows))
+			for i, row := range rows {
 				if row[2] != counter {
 					step, counter = step+1, row[2].(int64)
 				}
 				records[i] = warehouse.Record{ID: row[0].(string), Deleted: row[1] == true, Step: step, Values: reshapeAll(row[3:], from, to)}
 			}
-			if len(records) > 0 && !yield(records, nil) || page.NextToken == "" {
+			if !yield(records, err) {
 				return
 			}
 		}
-		yield(nil, err)
 	}
 }
 

@@ -40,10 +40,9 @@ func (s Service) stillNeeded(ctx context.Context, i catalog.Installation, m cata
 	if err := s.Warehouse.Ensure(ctx, i.CustomerID, table); err != nil {
 		return nil, err
 	}
-	// The comment keeps a billed warehouse from answering with an earlier job's result.
 	writers, err := warehouse.AllRows(ctx, s.Warehouse, warehouse.Query{
 		Tenant: i.CustomerID, Scope: warehouse.Relations{"stg_fed": {Table: table}}, Batch: true,
-		SQL: fmt.Sprintf("-- at %d\nSELECT IFNULL(%s, ''), MIN(%s) FROM stg_fed GROUP BY 1", catalog.Now(), warehouse.ColumnPipeline, warehouse.ColumnCounter),
+		SQL: warehouse.Anew(fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM stg_fed GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter)),
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package warehouse
 
-import "context"
+import (
+	"context"
+	"crypto/rand"
+)
 
 // Billed is a warehouse whose queries are jobs: they cost money, and outlive the process that started them.
 type Billed interface {
@@ -46,6 +49,10 @@ type Work struct {
 	Task    string
 	Attempt int
 }
+
+// Anew gives a statement a text of its own, so that it rejoins no job. It suits a query
+// that one Work may ask twice, and whose tables may change in between.
+func Anew(sql string) string { return "-- " + rand.Text() + "\n" + sql }
 
 type workKey struct{}
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/eclusa-data/eclusa/internal/bucket"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/layers"
 	"github.com/eclusa-data/eclusa/internal/manifest"
@@ -326,4 +327,62 @@ func TestARollbackThatLosesRowsOrShowsThemNeedsConfirming(t *testing.T) {
 	status, err := f.pipelines().Get(t.Context(), f.actor.Tenant.ID, "p")
 	require.NoError(t, err)
 	assert.Equal(t, 2, status.PublishedVersion)
+}
+
+// ceilings notes the ceiling of each query.
+type ceilings struct {
+	warehouse.Warehouse
+	bySQL map[string]int64
+}
+
+func (w ceilings) Query(ctx context.Context, query warehouse.Query, pageSize int) (warehouse.Page, error) {
+	w.bySQL[query.SQL] = query.MaxBytesBilled
+	return w.Warehouse.Query(ctx, query, pageSize)
+}
+
+func (w ceilings) Build(ctx context.Context, query warehouse.Query, scratch string) (warehouse.Built, error) {
+	w.bySQL[query.SQL] = query.MaxBytesBilled
+	return w.Warehouse.Build(ctx, query, scratch)
+}
+
+func TestEveryQueryOfAMedallionRunHasItsCeiling(t *testing.T) {
+	f := newMedallion(t, "name: p", "name: p\nmaximumBytesBilled: 20000000", "{file: sales.csv}", "{staging: erp.items}", "mode: full", "mode: append",
+		"shop: STRING", "shop: {type: STRING, from: id}", "min: 0}", "from: v}")
+	f.send(`{"id": "a", "v": "1,50"}`)
+	noted := ceilings{f.Warehouse, map[string]int64{}}
+	f.Warehouse = noted
+	f.increment("p")
+	require.NotEmpty(t, noted.bySQL)
+	for sql, ceiling := range noted.bySQL {
+		assert.EqualValues(t, 20_000_000, ceiling, sql)
+	}
+}
+
+func TestAMartsColumnMayBeNamedLikeMetadata(t *testing.T) {
+	onBothWarehouses(t, func(base *fixture) {
+		f := medallionFixture{base, &bucket.Opener{Dir: base.TempDir()}}
+		f.connect()
+		edits := []string{
+			"      units: LONG", "      mdmid: {type: STRING, from: id}\n      mdmcounterforentity: {type: LONG, from: units}\n      mdmcreated: DATE",
+			"gold:", "gold:\n  plain: {from: sales, partitionBy: mdmcreated, clusterBy: [mdmid]}",
+		}
+		f.declare(edits...)
+		for _, units := range []string{"7", "8"} {
+			f.load("id;shop;price;units;mdmCreated\nx;a;1,50;" + units + ";2026-01-31\n")
+			assert.Equal(f, `[["x",`+units+`,"2026-01-31"]]`, f.rows("SELECT mdmid, mdmcounterforentity, CAST(mdmcreated AS STRING) FROM gold_plain"))
+		}
+		for _, g := range f.generations() {
+			if g.Name == "gold_plain" {
+				assert.Equal(f, warehouse.Layout{PartitionBy: "_mdmcreated", ClusterBy: []string{"_mdmid"}}, g.Stored.Layout)
+			}
+		}
+		f.draft(append(edits, "from: id}", "from: shop}")...)
+		ended, tables := f.completeShadow(f.startShadow())
+		require.Equal(f, catalog.Completed, ended.Status, ended.Error)
+		changed := map[string]int64{}
+		for _, table := range tables {
+			changed[table.Name] = table.Changed
+		}
+		assert.Equal(f, map[string]int64{"silver_sales": 1, "gold_plain": 1, "gold_shops": 0, "gold_overall": 0}, changed)
+	})
 }

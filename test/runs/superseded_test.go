@@ -34,10 +34,12 @@ func onBothWarehouses(t *testing.T, test func(*fixture)) {
 }
 
 // loadLate loads one CSV file of id, v and DELETED, as a package that is named after its place in the order.
+// All the packages belong to one attempt at a task, in which BigQuery answers a repeated query as it did before.
 func (f *fixture) loadLate(store warehouse.Warehouse, batch string, sequence int64, rows string) (intake.Loaded, error) {
+	ctx := warehouse.WithWork(f.Context(), warehouse.Work{Task: "load", Attempt: 1})
 	table, err := f.Catalog.Staging(f.Context(), f.actor.Tenant.ID, "erp", "items")
 	require.NoError(f, err)
-	return intake.Service{Catalog: f.Catalog, Store: store}.Load(f.Context(), intake.Package{
+	return intake.Service{Catalog: f.Catalog, Store: store}.Load(ctx, intake.Package{
 		Tenant: f.actor.Tenant.ID, Table: table, ID: fmt.Sprint(batch, "/", sequence), Loader: intake.LoaderPrefix + "erp", DeletedField: "DELETED",
 		Files: []intake.PackedFile{{Name: "items.csv", BatchID: batch, Sequence: &sequence, Late: true, Open: func(context.Context) (io.ReadCloser, error) {
 			return io.NopCloser(strings.NewReader("id,v,DELETED\n" + rows)), nil
@@ -128,4 +130,13 @@ func TestSupersededListFollowsItsStagingTable(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, f.stagings().Delete(t.Context(), f.actor, "erp", "items"))
 	assert.True(t, fault.IsNotFound(f.Warehouse.Ensure(t.Context(), f.actor.Tenant.ID, staging.Superseded(table))))
+}
+
+func TestEachPackageOfATaskLooksUpTheLatestVersionsAnew(t *testing.T) {
+	onBothWarehouses(t, func(f *fixture) {
+		f.requireLoaded("b", 1, "1,old,false\n", 1, 0)
+		f.requireLoaded("b", 5, "1,gone,true\n", 1, 0)
+		f.requireLoaded("b", 3, "1,revived,false\n", 0, 1)
+		assert.Equal(f, `[]`, f.rows(survivingItems))
+	})
 }

@@ -67,7 +67,7 @@ func (c *Compiler) call(name string, args []Value) Value {
 func ofNumber(name string) func(*Compiler, []Value) Value {
 	return func(c *Compiler, args []Value) Value {
 		switch v := args[0]; {
-		case !IsNumber(v.Type):
+		case !v.Type.IsNumber():
 			return Value{}
 		case v.Type == typing.Long && name != "ABS":
 			return v
@@ -92,7 +92,7 @@ func round(c *Compiler, args []Value) Value {
 // Round keeps some decimal places. Halves go away from zero.
 func (c *Compiler) Round(v Value, places int) Value {
 	switch {
-	case !IsNumber(v.Type):
+	case !v.Type.IsNumber():
 		return c.fail("round needs a number, and has %s", describe(v))
 	case places < 0 || places > 9:
 		return c.fail("round keeps from 0 to 9 places, not %d", places)
@@ -158,7 +158,7 @@ func concat(c *Compiler, args []Value) Value {
 			parts[i] = arg.SQL
 		case arg.Type == typing.String:
 			parts[i] = "IFNULL(" + arg.SQL + ", '')"
-		case IsNumber(arg.Type) || arg.Type == typing.Date:
+		case arg.Type.IsNumber() || arg.Type == typing.Date:
 			parts[i] = "IFNULL(CAST(" + arg.SQL + " AS STRING), '')"
 		default:
 			return Value{}
@@ -171,7 +171,7 @@ func concat(c *Compiler, args []Value) Value {
 
 func ofDate(part string) func(*Compiler, []Value) Value {
 	return func(c *Compiler, args []Value) Value {
-		if !IsDate(args[0].Type) {
+		if !args[0].Type.IsDate() {
 			return Value{}
 		}
 		return c.combine(typing.Long, atom, "EXTRACT("+part+" FROM "+args[0].SQL+")", args[0])
@@ -182,7 +182,7 @@ func date(c *Compiler, args []Value) Value {
 	switch v := args[0]; {
 	case v.text != nil && !v.blank():
 		return c.convert(v, typing.Date)
-	case IsDate(v.Type):
+	case v.Type.IsDate():
 		return c.day(v)
 	}
 	return Value{}

@@ -11,13 +11,13 @@ var lenientOperators = map[string]string{"+": "SAFE_ADD", "-": "SAFE_SUBTRACT", 
 
 func (c *Compiler) arithmetic(a Value, operator string, b Value) Value {
 	switch {
-	case operator == "-" && IsDate(a.Type) && (IsDate(b.Type) || b.text != nil), operator == "-" && a.text != nil && IsDate(b.Type):
+	case operator == "-" && a.Type.IsDate() && (b.Type.IsDate() || b.text != nil), operator == "-" && a.text != nil && b.Type.IsDate():
 		return c.daysBetween(a, b)
-	case operator == "+" && a.Type == typing.Long && IsDate(b.Type):
+	case operator == "+" && a.Type == typing.Long && b.Type.IsDate():
 		return c.moveDate(b, operator, a)
-	case (operator == "+" || operator == "-") && IsDate(a.Type) && b.Type == typing.Long:
+	case (operator == "+" || operator == "-") && a.Type.IsDate() && b.Type == typing.Long:
 		return c.moveDate(a, operator, b)
-	case !IsNumber(a.Type) || !IsNumber(b.Type):
+	case !a.Type.IsNumber() || !b.Type.IsNumber():
 		return c.fail("%s needs two numbers, and has %s and %s", operator, describe(a), describe(b))
 	}
 	t, _ := Common(a.Type, b.Type)
@@ -43,7 +43,7 @@ func (c *Compiler) arithmetic(a Value, operator string, b Value) Value {
 }
 
 func (c *Compiler) negative(v Value) Value {
-	if !IsNumber(v.Type) {
+	if !v.Type.IsNumber() {
 		return c.fail("- needs a number, and has %s", describe(v))
 	}
 	return c.compute(v.Type, product, "-"+v.within(atom), "SAFE_NEGATE("+v.SQL+")", v)

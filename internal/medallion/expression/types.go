@@ -19,12 +19,6 @@ var (
 	days    = []typing.Type{typing.Date, typing.Datetime}
 )
 
-// IsNumber reports whether a type has arithmetic.
-func IsNumber(t typing.Type) bool { return slices.Contains(numbers, t) }
-
-// IsDate reports whether a type's values have a day.
-func IsDate(t typing.Type) bool { return t == typing.Timestamp || slices.Contains(days, t) }
-
 // Null is the empty value of a type.
 func Null(t typing.Type) string { return "CAST(NULL AS " + string(t.Kind()) + ")" }
 
@@ -164,9 +158,9 @@ func mismatchHint(a, b typing.Type) string {
 	switch {
 	case a == typing.String || b == typing.String:
 		return ": put text in quotes, or give the column another type"
-	case IsDate(a) && IsDate(b):
+	case a.IsDate() && b.IsDate():
 		return ": datetime(column, 'America/Sao_Paulo') gives a TIMESTAMP's local time"
-	case IsDate(a) || IsDate(b):
+	case a.IsDate() || b.IsDate():
 		return ": write a date as '2026-12-31'"
 	}
 	return ""
@@ -188,7 +182,7 @@ func (c *Compiler) comparable(values []Value) []Value {
 	if slices.ContainsFunc(values, isDay) && !slices.ContainsFunc(values, hasClock) {
 		values = slices.Clone(values)
 		for i, v := range values {
-			if IsDate(v.Type) {
+			if v.Type.IsDate() {
 				values[i] = c.day(v)
 			}
 		}
