@@ -21,7 +21,7 @@ func (a *api) ListTenants(ctx context.Context, _ *emptypb.Empty) (*pb.ListTenant
 
 func (a *api) CreateTenant(ctx context.Context, r *pb.CreateTenantRequest) (*pb.Tenant, error) {
 	wanted := catalog.Tenant{ID: r.Id, Name: r.Name, Environment: catalog.Environment(enumName(r.Environment))}
-	tenant, err := a.access.CreateTenantIn(ctx, actorOf(ctx), r.Organization, wanted)
+	tenant, err := a.access.CreateTenant(ctx, actorOf(ctx), r.Organization, wanted)
 	return tenantMessage(tenant), err
 }
 

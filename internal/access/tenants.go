@@ -27,14 +27,9 @@ func checkName(noun, name string) error {
 	return nil
 }
 
-// CreateTenant adds a tenant to the actor's organization.
-func (s Service) CreateTenant(ctx context.Context, actor catalog.Actor, name string, environment catalog.Environment) (catalog.Tenant, error) {
-	return s.CreateTenantIn(ctx, actor, "", catalog.Tenant{Name: name, Environment: environment})
-}
-
-// CreateTenantIn adds a tenant to an organization, which is the actor's if it is empty.
+// CreateTenant adds a tenant to an organization, which is the actor's if it is empty.
 // An id opens the buckets that are named for it, so only the operator chooses one.
-func (s Service) CreateTenantIn(ctx context.Context, actor catalog.Actor, organization string, wanted catalog.Tenant) (tenant catalog.Tenant, err error) {
+func (s Service) CreateTenant(ctx context.Context, actor catalog.Actor, organization string, wanted catalog.Tenant) (tenant catalog.Tenant, err error) {
 	if wanted.ID != "" && !actor.Key.Operator {
 		return tenant, fault.Denied("only the operator's key chooses a tenant's id")
 	}

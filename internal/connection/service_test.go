@@ -206,11 +206,11 @@ func TestOnlyTheOperatorSwitchesAndChoosesIDs(t *testing.T) {
 	w.refused(codes.FailedPrecondition, "is off")(w.Create(ctx, w.stranger, inProject("erp", "other-erp")))
 
 	people, id := access.Service{Catalog: w.Catalog}, strings.Repeat("ab", 16)
-	w.refused(codes.PermissionDenied, "operator")(people.CreateTenantIn(ctx, w.admin, "", catalog.Tenant{ID: id, Name: "a"}))
-	w.refused(codes.PermissionDenied, "operator")(people.CreateTenantIn(ctx, w.admin, "other", catalog.Tenant{Name: "a"}))
-	w.refused(codes.InvalidArgument, "32")(people.CreateTenantIn(ctx, w.operator, "", catalog.Tenant{ID: id[1:], Name: "a"}))
-	tenant, err := people.CreateTenantIn(ctx, w.operator, "other", catalog.Tenant{ID: strings.ToUpper(id), Name: "a"})
+	w.refused(codes.PermissionDenied, "operator")(people.CreateTenant(ctx, w.admin, "", catalog.Tenant{ID: id, Name: "a"}))
+	w.refused(codes.PermissionDenied, "operator")(people.CreateTenant(ctx, w.admin, "other", catalog.Tenant{Name: "a"}))
+	w.refused(codes.InvalidArgument, "32")(people.CreateTenant(ctx, w.operator, "", catalog.Tenant{ID: id[1:], Name: "a"}))
+	tenant, err := people.CreateTenant(ctx, w.operator, "other", catalog.Tenant{ID: strings.ToUpper(id), Name: "a"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{id, w.stranger.Tenant.OrganizationID}, []string{tenant.ID, tenant.OrganizationID})
-	w.refused(codes.AlreadyExists, "first 20")(people.CreateTenantIn(ctx, w.operator, "", catalog.Tenant{ID: id[:20] + strings.Repeat("0", 12), Name: "b"}))
+	w.refused(codes.AlreadyExists, "first 20")(people.CreateTenant(ctx, w.operator, "", catalog.Tenant{ID: id[:20] + strings.Repeat("0", 12), Name: "b"}))
 }

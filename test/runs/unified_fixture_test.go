@@ -49,7 +49,7 @@ func newVendor(t *testing.T, settings ...string) *vendor {
 
 // tenant makes an empty tenant, and acts as its admin.
 func (v *vendor) tenant(name string) *fixture {
-	tenant, err := access.Service{Catalog: v.Catalog}.CreateTenant(v.Context(), v.actor, name, catalog.Production)
+	tenant, err := access.Service{Catalog: v.Catalog}.CreateTenant(v.Context(), v.actor, "", catalog.Tenant{Name: name, Environment: catalog.Production})
 	require.NoError(v, err)
 	return &fixture{T: v.T, Runner: v.Runner, actor: catalog.Actor{Tenant: tenant, Key: catalog.Key{Role: catalog.TenantAdmin}}}
 }
