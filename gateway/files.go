@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"path"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -13,7 +12,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/intake"
-	"github.com/eclusa-data/eclusa/internal/tabular"
 	"github.com/eclusa-data/eclusa/internal/upload"
 )
 
@@ -46,15 +44,7 @@ func (a *api) fileRoute(mux *runtime.ServeMux, method string, serve func(*http.R
 // ingestOverHTTP reads CSV and Parquet as a batch load does. Intake itself inflates gzip.
 func (a *api) ingestOverHTTP(r *http.Request, actor catalog.Actor) (proto.Message, error) {
 	file := intake.File{Connector: r.PathValue("connector"), Table: r.PathValue("table"), Content: r.Body}
-	if name := r.PathValue("file"); path.Ext(name) != ".gz" {
-		records, _, err := tabular.Records(r.Context(), name, r.Body, a.SpoolDir)
-		if err != nil {
-			return nil, err
-		}
-		defer records.Close()
-		file.Content = records
-	}
-	return a.intakeResponse(a.intake.Ingest(r.Context(), actor, file))
+	return a.ingestFile(r.Context(), actor, r.PathValue("file"), file)
 }
 
 // chunkReader reads a file from a stream's messages. It ends with io.EOF only if the client finished the file.

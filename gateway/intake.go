@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path"
 
+	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/intake"
+	"github.com/eclusa-data/eclusa/internal/tabular"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
 
@@ -25,14 +28,26 @@ func (a *api) IngestFile(stream pb.IntakeService_IngestFileServer) error {
 		return err
 	}
 	ctx := stream.Context()
-	response, err := a.intakeResponse(a.intake.Ingest(ctx, actorOf(ctx), intake.File{
+	response, err := a.ingestFile(ctx, actorOf(ctx), first.Name, intake.File{
 		Connector: first.Connector, Table: first.Table, Once: first.Once,
 		Content: &chunkReader[*pb.IngestFileRequest]{receive: stream.Recv, pending: first.Chunk},
-	}))
+	})
 	if err != nil {
 		return err
 	}
 	return stream.SendAndClose(response)
+}
+
+func (a *api) ingestFile(ctx context.Context, actor catalog.Actor, name string, file intake.File) (*pb.IntakeResponse, error) {
+	if name != "" && path.Ext(name) != ".gz" {
+		records, _, err := tabular.Records(ctx, name, file.Content, a.SpoolDir)
+		if err != nil {
+			return nil, err
+		}
+		defer records.Close()
+		file.Content = records
+	}
+	return a.intakeResponse(a.intake.Ingest(ctx, actor, file))
 }
 
 func (a *api) FinishBatch(ctx context.Context, r *pb.FinishBatchRequest) (*pb.FinishBatchResponse, error) {

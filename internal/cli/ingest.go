@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -21,7 +24,7 @@ type ingested struct {
 
 func (a *app) ingestCommand() *cobra.Command {
 	var once bool
-	cmd := a.command("ingest CONNECTOR.TABLE FILE...", "Store JSON or NDJSON files, each whole or not at all (- is standard input)",
+	cmd := a.command("ingest CONNECTOR.TABLE FILE...", "Store JSON, NDJSON, CSV or Parquet files, each whole or not at all (- is standard input)",
 		func(ctx context.Context, c *client, args []string) error {
 			table, err := project.ParseTable(args[0])
 			if err != nil {
@@ -46,6 +49,9 @@ func (a *app) ingest(ctx context.Context, c *client, files []project.DataFile, o
 	done := []ingested{}
 	for _, file := range files {
 		first := &pb.IngestFileRequest{Connector: file.Table.Connector, Table: file.Table.Name, Once: once}
+		if slices.Contains([]string{".csv", ".tsv", ".parquet"}, strings.ToLower(filepath.Ext(file.Path))) {
+			first.Name = filepath.Base(file.Path)
+		}
 		result, err := streamFile(ctx, a, c.IngestFile, "Storing", file.Path, first, func(chunk []byte) *pb.IngestFileRequest {
 			return &pb.IngestFileRequest{Chunk: chunk}
 		})

@@ -109,7 +109,7 @@ func (j *Job) merge(ctx context.Context, table medallion.Table, old bronze.Table
 	}
 	added := read.Table.Rows - old.Rows
 	read.Ingested = added
-	j.log(catalog.Info, "%s has %s: %d were read, of which %d are new and %d were there already",
+	j.log(catalog.Info, "%s has %s: %d read, %d of them new and %d there already",
 		medallion.Bronze.Table(table.Name), english.Plural(int(read.Table.Rows), "row", ""), fresh.Rows, added, fresh.Rows-added)
 	return nil
 }

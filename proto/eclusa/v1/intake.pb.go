@@ -115,8 +115,10 @@ type IngestFileRequest struct {
 	// Read from the first message only.
 	Table string `protobuf:"bytes,2,opt,name=table,proto3" json:"table,omitempty"`
 	// Skips content that the table already took this way. Read from the first message only.
-	Once          bool   `protobuf:"varint,3,opt,name=once,proto3" json:"once,omitempty"`
-	Chunk         []byte `protobuf:"bytes,4,opt,name=chunk,proto3" json:"chunk,omitempty"`
+	Once  bool   `protobuf:"varint,3,opt,name=once,proto3" json:"once,omitempty"`
+	Chunk []byte `protobuf:"bytes,4,opt,name=chunk,proto3" json:"chunk,omitempty"`
+	// The name of a file that may be CSV or Parquet. Without one, it is JSON. Read from the first message only.
+	Name          string `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -177,6 +179,13 @@ func (x *IngestFileRequest) GetChunk() []byte {
 		return x.Chunk
 	}
 	return nil
+}
+
+func (x *IngestFileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 type IntakeResponse struct {
@@ -377,12 +386,13 @@ const file_eclusa_v1_intake_proto_rawDesc = "" +
 	"returnData\x12\x19\n" +
 	"\bbatch_id\x18\x05 \x01(\tR\abatchId\x12/\n" +
 	"\x11batch_id_sequence\x18\x06 \x01(\x03H\x00R\x0fbatchIdSequence\x88\x01\x01B\x14\n" +
-	"\x12_batch_id_sequence\"q\n" +
+	"\x12_batch_id_sequence\"\x85\x01\n" +
 	"\x11IngestFileRequest\x12\x1c\n" +
 	"\tconnector\x18\x01 \x01(\tR\tconnector\x12\x14\n" +
 	"\x05table\x18\x02 \x01(\tR\x05table\x12\x12\n" +
 	"\x04once\x18\x03 \x01(\bR\x04once\x12\x14\n" +
-	"\x05chunk\x18\x04 \x01(\fR\x05chunk\"\xdb\x01\n" +
+	"\x05chunk\x18\x04 \x01(\fR\x05chunk\x12\x12\n" +
+	"\x04name\x18\x05 \x01(\tR\x04name\"\xdb\x01\n" +
 	"\x0eIntakeResponse\x12\x18\n" +
 	"\asuccess\x18\x01 \x01(\bR\asuccess\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x18\n" +
