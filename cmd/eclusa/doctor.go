@@ -10,6 +10,7 @@ import (
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/cli"
 	"github.com/eclusa-data/eclusa/internal/doctor"
+	"github.com/eclusa-data/eclusa/internal/lowlatency/store"
 	"github.com/eclusa-data/eclusa/worker"
 )
 
@@ -93,4 +94,28 @@ func diagnoseBigQuery(ctx context.Context, config cli.StackConfig, opened *catal
 		}
 	}
 	return findings
+}
+
+func diagnoseLowLatency(ctx context.Context, config cli.StackConfig) []doctor.Finding {
+	const check = "low latency"
+	if config.LowLatencyURL.IsEmpty() {
+		if _, err := os.Stat(config.Dir.LowLatency()); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		finding := doctor.SQLite(ctx, config.Dir.LowLatency())
+		if finding.Check = check; finding.Status != doctor.OK {
+			finding.Fix = "stop the server and delete the data directory's lowlatency folder: the copies are loaded again from the warehouse"
+		}
+		return []doctor.Finding{finding}
+	}
+	copies, err := store.Postgres(config.LowLatencyURL.Reveal())
+	if err == nil {
+		defer copies.Close()
+		err = copies.Ping(ctx)
+	}
+	if err != nil {
+		return []doctor.Finding{doctor.Failed(check, err,
+			"check low-latency-url, or catalog-url without it. Its role must own the database, or the schema: CREATE SCHEMA "+store.Schema+" AUTHORIZATION eclusa")}
+	}
+	return []doctor.Finding{doctor.Fine(check, "PostgreSQL answers, and has the schema %s", store.Schema)}
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/eclusa-data/eclusa/internal/bucket"
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/cli"
+	"github.com/eclusa-data/eclusa/internal/lowlatency"
+	"github.com/eclusa-data/eclusa/internal/lowlatency/store"
 	"github.com/eclusa-data/eclusa/internal/warehouse/bigquery"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb"
 )
@@ -137,5 +139,22 @@ func (s *stack) openWarehouse(ctx context.Context) error {
 	settle()
 	s.addStop(settle)
 	s.add(local.Close)
+	return nil
+}
+
+// openLowLatency connects to nothing, and adds no health check: the store's outage must stop only its own reads and deliveries.
+func (s *stack) openLowLatency() error {
+	var copies *store.Store
+	var err error
+	if s.config.LowLatencyURL.IsEmpty() {
+		copies, err = store.SQLite(s.config.Dir.LowLatency())
+	} else {
+		copies, err = store.Postgres(s.config.LowLatencyURL.Reveal())
+	}
+	if err != nil {
+		return fmt.Errorf("low-latency-url: %w", err)
+	}
+	s.add(copies.Close)
+	s.lowLatency = lowlatency.Service{Catalog: s.catalog, Store: copies, Warehouse: s.warehouse}
 	return nil
 }

@@ -71,10 +71,8 @@ func (d Dir) fill(write func(draft string) error) (err error) {
 	if err := write(draft); err != nil {
 		return err
 	}
-	if format, err := Dir(draft).format(); err != nil {
+	if err := Dir(draft).checkFormat("the data"); err != nil {
 		return err
-	} else if format > Format {
-		return fmt.Errorf("the data has format %d, from a newer Eclusa, and this one reads up to %d: upgrade this program", format, Format)
 	}
 	err = filepath.WalkDir(draft, func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, Sync(path)) })
 	if err != nil {

@@ -36,9 +36,13 @@ func (d Dir) CheckUsable() error {
 	if _, err := os.Stat(d.path(draftFolder)); err == nil {
 		return fmt.Errorf("a restore into %s was interrupted: empty the directory, and restore again", d)
 	}
+	return d.checkFormat(string(d))
+}
+
+func (d Dir) checkFormat(name string) error {
 	format, err := d.format()
 	if err == nil && format > Format {
-		err = fmt.Errorf("%s has format %d, from a newer Eclusa, and this one reads up to %d: upgrade this program", d, format, Format)
+		err = fmt.Errorf("%s has format %d, from a newer Eclusa, and this one reads up to %d: upgrade this program", name, format, Format)
 	}
 	return err
 }
