@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/eclusa-data/eclusa/internal/disk"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
@@ -44,6 +45,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 		publish(api, "slow", slowScript(secondsOfWork/2, 1))
 		file := filepath.Join(harness.Folder(t, map[string]string{"orders.json": newOrders("file", 1000)}), "orders.json")
 		archive := filepath.Join(t.TempDir(), "eclusa.tar.gz")
+		const waiting = "a task waits for room"
 		const upload = "/api/v1/pipelines/vendas/tables/vendas/files/again.csv"
 		sales := readExample(t, "medallion", "vendas.csv")
 
@@ -82,7 +84,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 			return id
 		}
 
-		t.Log("The disk fills under a run", time.Now())
+		t.Log("The disk fills under a run")
 		inFlight := startSlowly("first")
 		d.Fill(0)
 		sendUntilRefused("full")
@@ -106,12 +108,12 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 			}
 		}
 		assert.Contains(t, server.Fail("apply", harness.Example(), "--tenant", "late"), disk.Full)
-		until(t, "the run waits", func() bool { return strings.Contains(server.Log(), "a task waits for room") })
+		until(t, "the run waits", func() bool { return strings.Contains(server.Log(), waiting) })
 		// Longer than a worker may go without a heartbeat, which Temporal cannot store.
 		time.Sleep(11 * time.Second)
 		holdsWhatWasAcknowledged()
 
-		t.Log("Room returns", time.Now())
+		t.Log("Room returns")
 		d.Free()
 		server.Run("ingest", orders, file)
 		stored += 1000
@@ -125,7 +127,18 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 		server.Run("backup", archive)
 		holdsWhatWasAcknowledged()
 
-		t.Log("The server is killed on a full disk", time.Now())
+		t.Log("A load needs more room than there is")
+		deliverToBoreal(t, loads, "1767232800", "se1", numbered(200, `{"E1_NUM": "%d`+strings.Repeat("x", 100_000)+`"}`, ","))
+		d.Fill(16 << 20)
+		waits := strings.Count(server.Log(), waiting)
+		loading := server.Command("load", "run", "protheus")
+		require.NoError(t, loading.Start())
+		until(t, "the load waits", func() bool { return strings.Count(server.Log(), waiting) > waits })
+		d.Free()
+		require.NoError(t, loading.Wait())
+		assert.JSONEq(t, `[["201"]]`, rowsOf(t, server.Run("sql", "--json", "--tenant", "boreal", "SELECT COUNT(*) FROM stg_protheus_carol_se1")))
+
+		t.Log("The server is killed on a full disk")
 		inFlight = startSlowly("second")
 		d.Fill(0)
 		sendUntilRefused("again")
@@ -140,7 +153,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 		holdsWhatWasAcknowledged()
 		landedOnce(inFlight)
 
-		t.Log("The server stops on a full disk", time.Now())
+		t.Log("The server stops on a full disk")
 		d.Fill(0)
 		sendUntilRefused("last")
 		server.Stop()
