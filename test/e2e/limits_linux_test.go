@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,13 +22,33 @@ import (
 // memoryCap is what the whole server may ever hold while it refuses. Each bomb inflates to twice as much.
 const memoryCap = 2 << 30
 
-// peakMemory is the process's own. What wait reports would include this test's, from before the exec.
-func peakMemory(t *testing.T, pid int) int {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	require.NoError(t, err)
-	kilobytes, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	require.NoError(t, err)
+var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+
+// peakMemory is the process's own, or 0 once it has ended. What wait reports would include this test's, from before the exec.
+func peakMemory(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	var kilobytes int
+	if match := peakLine.FindSubmatch(status); match != nil {
+		kilobytes, _ = strconv.Atoi(string(match[1]))
+	}
 	return kilobytes << 10
+}
+
+// capMemory kills a server that passes the cap, as a container's limit would. An rlimit would count memory that is only reserved.
+func capMemory(t *testing.T, server *harness.Server) {
+	pid := server.PID()
+	require.Positive(t, peakMemory(pid))
+	var watching sync.WaitGroup
+	t.Cleanup(watching.Wait)
+	watching.Go(func() {
+		for ; t.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
+			if peak := peakMemory(pid); peak > memoryCap {
+				t.Errorf("the server was killed, as it held %d MiB", peak>>20)
+				server.Kill()
+				return
+			}
+		}
+	})
 }
 
 // numbered joins a format for each number below count.
@@ -44,6 +66,7 @@ func nested(depth int, opening, middle, closing string) string {
 
 func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 	server := harness.NewEmbedded(t).Serve("--memory-limit", "256MiB")
+	capMemory(t, server)
 	server.Run("run", harness.Folder(t, map[string]string{
 		"eclusa.yaml": "connectors: {erp: {stagings: {loose: {key: id, flexible: true, fields: {id: STRING}}}}}\npipelines: [sales.yaml]",
 		"sales.yaml":  "version: 1\nname: sales\ntables:\n  orders:\n    source: {file: a.csv}\n    columns: {id: STRING}\n",
@@ -65,7 +88,7 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 			reply := api.For(t).Do(method, path, body)
 			assert.Equal(t, status, reply.Status)
 			assert.Regexp(t, message, reply.Body[:min(len(reply.Body), 2500)])
-			peak := peakMemory(t, server.PID())
+			peak := peakMemory(server.PID())
 			t.Logf("peak memory so far: %d MiB", peak>>20)
 			assert.Less(t, peak, memoryCap)
 		})
@@ -105,6 +128,15 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 	upload("cells.csv.gz", bomb("id", ",a"), "over 16384 cells")
 	upload("value.json.gz", endless, "over 16 MB")
 	upload("keys.json", "[{"+numbered(20_000, `"k%d": 1`, ",")+"}]", "16384 different keys")
+	const sheet, texts = "xl/sheet.xml", "xl/strings.xml"
+	const row = `<worksheet><sheetData><row>`
+	upload("sheets.xlsx", workbookBomb(t, sheet, row, " ", 8<<10+1), "over 8 GB once inflated")
+	upload("texts.xlsx", workbookBomb(t, texts, "<sst>", "<si><t>x</t></si>", 600), "over 512 MB once inflated")
+	upload("cell.xlsx", workbookBomb(t, sheet, row+`<c t="inlineStr"><is><t>`, "x", memoryCap/megabyte), "over 16 MB")
+	upload("cells.xlsx", workbookBomb(t, sheet, row, "<c><v>1</v></c>", 1), "a cell outside the sheet")
+	upload("page.parquet", parquetOf(t, 0, 257*megabyte), "over 256 MB")
+	upload("row.parquet", parquetOf(t, 0, 17*megabyte), "row is over 16 MB")
+	upload("nesting.parquet", parquetOf(t, 1000, 1), "over 64 levels")
 	api.OK("PUT", "/api/v1/pipelines/sales/tables/orders/files/wide.csv", "id,"+numbered(2000, "c%d", ",")+"\n"+numbered(2001, "%d", ",")+"\n")
 	wide, _ := api.Await(api.Start("sales"), pb.Task_FAILED)
 	assert.Contains(t, wide.Error, "more than 2000 columns")

@@ -41,15 +41,18 @@ func TestAWriteOnAFullDiskLandsOnlyIfItSaysSo(t *testing.T) {
 		}
 		const count = `SELECT count(*) FROM stg_t`
 		require.NoError(t, write(1, 1))
+		// A result with pages left must not keep the file from being opened again.
+		page, err := w.Query(t.Context(), warehouse.Query{Tenant: "t", SQL: "SELECT x FROM UNNEST([1, 2]) x"}, 1)
+		require.NoError(t, err)
+		require.NotEmpty(t, page.NextToken)
 		for _, round := range []struct{ spare, rows, width int }{
-			{0, 500, 100}, {100 << 10, 500, 100}, {3 << 20, 500, 1000}, {18 << 20, 500, 2000}, {1 << 20, 130_000, 10},
+			{0, 500, 100}, {100 << 10, 500, 100}, {3 << 20, 500, 1000}, {18 << 20, 200, 1000}, {17 << 20, 50, 20_000}, {1 << 20, 130_000, 10},
 			{20 << 20, 9000, 2000}, {0, 3, 10}, {5 << 20, 130_000, 10}, {19 << 20, 3000, 1000},
 		} {
 			before := w.slots["t"].db
 			d.Fill(int64(round.spare))
 			for failures := 0; failures < 2; {
 				if err := write(round.rows, round.width); err != nil {
-					t.Logf("%v: %.400v", round, err)
 					require.True(t, disk.IsFull(err), err)
 					failures++
 				}
