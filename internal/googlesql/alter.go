@@ -52,7 +52,7 @@ func (a *analysis) alterTable(node *gsql.ASTAlterTableStatement) any {
 
 func (a *analysis) addedColumn(definition *gsql.ASTColumnDefinition) (column Column) {
 	whole := &Source{text: a.source.text}
-	a.within(whole.cut(definition).wrap("CREATE TEMP TABLE t (", ")"), func(b *analysis) {
+	a.within(whole.cut(definition).Around("CREATE TEMP TABLE t (", ")"), func(b *analysis) {
 		column = b.action().(CreateTable).Table.Columns[0]
 	})
 	if column.NotNull {

@@ -39,3 +39,14 @@ func filter(scan resolved.Scan, condition resolved.Expr) resolved.Scan {
 	}
 	return &resolved.Filter{Input: scan, Condition: condition}
 }
+
+func (c *copier) selecting(scan resolved.Scan, values ...resolved.Expr) *resolved.Query {
+	project := &resolved.Project{Input: scan, Ordered: true}
+	query := &resolved.Query{SQL: c.sql, Scan: project}
+	for _, value := range values {
+		column := c.newColumn(value.Head().Type)
+		project.Computed = append(project.Computed, resolved.Computed{Column: column, Expr: value})
+		query.Outputs = append(query.Outputs, resolved.Output{Column: column})
+	}
+	return query
+}

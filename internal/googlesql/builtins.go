@@ -1,6 +1,11 @@
 package googlesql
 
 import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
 	gsql "github.com/goccy/go-googlesql"
 
 	"github.com/eclusa-data/eclusa/internal/schema"
@@ -34,3 +39,25 @@ func newFunctionCatalog(options *gsql.LanguageOptions) *gsql.SimpleCatalog {
 	addExtremeAggregates(catalog)
 	return catalog
 }
+
+// addExtremeAggregates adds MAX_BY and MIN_BY, which are ANY_VALUE with HAVING MAX and HAVING MIN.
+func addExtremeAggregates(catalog *gsql.SimpleCatalog) {
+	const once = 1
+	value := must(gsql.NewFunctionArgumentType4(gsql.SignatureArgumentKindArgTypeAny1, once))
+	rank := must(gsql.NewFunctionArgumentType4(gsql.SignatureArgumentKindArgTypeAny2, once))
+	for _, name := range []string{"max_by", "min_by"} {
+		signatures := []*gsql.FunctionSignature{must(gsql.NewFunctionSignature3(value, []*gsql.FunctionArgumentType{value, rank}, 0))}
+		check(catalog.AddFunction(must(gsql.NewFunction4(name, "bigquery", gsql.FunctionEnums_ModeAggregate, signatures))))
+	}
+}
+
+// Builtins lists the functions that the analyzer knows, in lower case and sorted. Operators' names start with $.
+func Builtins() []string { return slices.Sorted(maps.Keys(builtinNames())) }
+
+var builtinNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range must(bigQuery().functions.FunctionNames()) {
+		names[strings.ToLower(name)] = true
+	}
+	return names
+})

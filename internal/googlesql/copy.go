@@ -84,14 +84,10 @@ func (c *copier) readWhole(node gsql.ResolvedNode) (done func()) {
 // spreadStruct gives each field of a top-level SELECT AS STRUCT a column, as BigQuery does.
 func (c *copier) spreadStruct(query *resolved.Query) {
 	row := query.Outputs[0].Column
-	whole := &resolved.Ref{Node: resolved.Node{Type: row.Type}, Column: row}
-	spread := &resolved.Project{Input: query.Scan, Ordered: true}
-	query.Scan, query.Outputs = spread, nil
+	spread := c.selecting(query.Scan, fieldsOf(ref(row))...)
+	query.Scan, query.Outputs = spread.Scan, spread.Outputs
 	for i, field := range row.Type.Fields {
-		column := c.newColumn(field.Type)
-		value := &resolved.GetField{Node: resolved.Node{Type: field.Type}, Struct: whole, Index: i}
-		spread.Computed = append(spread.Computed, resolved.Computed{Column: column, Expr: value})
-		query.Outputs = append(query.Outputs, resolved.Output{Name: field.Name, Column: column})
+		query.Outputs[i].Name = field.Name
 	}
 }
 

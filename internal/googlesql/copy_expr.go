@@ -6,6 +6,7 @@ import (
 	gsql "github.com/goccy/go-googlesql"
 
 	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
+	"github.com/eclusa-data/eclusa/internal/schema"
 )
 
 var nullHandlings = map[gsql.ResolvedNonScalarFunctionCallBaseEnums_NullHandlingModifier]resolved.NullHandling{
@@ -138,4 +139,10 @@ func (c *copier) subqueryExpr(head resolved.Node, n *gsql.ResolvedSubqueryExpr) 
 		Outer:    each(must(n.ParameterList()), c.columnRef),
 		Subquery: c.subquery(must(n.Subquery())),
 	}
+}
+
+// jsonField reads json.name as json['name'].
+func (c *copier) jsonField(head resolved.Node, n *gsql.ResolvedGetJsonField) resolved.Expr {
+	name := &resolved.Literal{Node: resolved.Node{Type: schema.Of(schema.String), Offset: head.Offset}, Value: must(n.FieldName())}
+	return &resolved.Call{Node: head, Name: "$subscript", Args: []resolved.Expr{c.expr(must(n.Expr())), name}}
 }

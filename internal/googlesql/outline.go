@@ -2,7 +2,6 @@ package googlesql
 
 import (
 	"cmp"
-	"strings"
 
 	gsql "github.com/goccy/go-googlesql"
 
@@ -17,12 +16,6 @@ type outline struct {
 	parsed *gsql.ParserOutput
 
 	selects, namedQueries int
-}
-
-// syntax is a node of the parser's tree. Its children are cached, since each call into the parser costs.
-type syntax struct {
-	node     gsql.ASTNode
-	children []*syntax
 }
 
 func readOutline(lang *language, sql string) *outline {
@@ -97,35 +90,4 @@ func (o *outline) target() *syntax {
 		return o.root.children[0]
 	}
 	return nil
-}
-
-func (s *syntax) walk(visit func(*syntax)) {
-	visit(s)
-	for _, child := range s.children {
-		child.walk(visit)
-	}
-}
-
-// pathOf returns the names in a path, in lower case, and nil for any other node.
-func pathOf(s *syntax) []string {
-	if _, isPath := s.node.(*gsql.ASTPathExpression); !isPath {
-		return nil
-	}
-	return each(s.children, func(name *syntax) string { return identifier(name.node.(*gsql.ASTIdentifier)) })
-}
-
-func statementName(node gsql.ASTNode) string {
-	return keywords(strings.TrimSuffix(must(node.GetNodeKindString()), "Statement"))
-}
-
-// keywords turns the name of a node, "CreateTable", into "CREATE TABLE".
-func keywords(name string) string {
-	var words strings.Builder
-	for i, char := range name {
-		if i > 0 && 'A' <= char && char <= 'Z' {
-			words.WriteByte(' ')
-		}
-		words.WriteRune(char)
-	}
-	return strings.ToUpper(words.String())
 }

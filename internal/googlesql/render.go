@@ -9,7 +9,6 @@ import (
 	gsql "github.com/goccy/go-googlesql"
 
 	"github.com/eclusa-data/eclusa/internal/fault"
-	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
 // Site is what a statement's names become on BigQuery. Each function returns a quoted path.
@@ -160,16 +159,6 @@ func (w *renderer) finish() (rendering Rendering) {
 	return rendering
 }
 
-// last finds the last use of a keyword that starts before an offset.
-func (a *analysis) last(keyword string, before int) (offset int) {
-	for token := range sqltext.Tokens(a.source.text) {
-		if token.Offset < before && strings.EqualFold(token.Text, keyword) {
-			offset = token.Offset
-		}
-	}
-	return offset
-}
-
 // moved is where an offset lies after some edits.
 func moved(offset int, edits []edit) int {
 	after := offset
@@ -222,11 +211,7 @@ func (w *renderer) visit(s, parent *syntax, with *named) {
 		w.call(s)
 		parts = parts[1:]
 	case *gsql.ASTSystemVariableExpr:
-		name := "@@" + strings.Join(pathOf(parts[0]), ".")
-		if w.env.Variables[name] == nil {
-			w.refuse(node, "The system variable "+name+" here")
-		}
-		w.edits = append(w.edits, replace(node, typedLiteral(w.env.Variables[name])))
+		w.edits = append(w.edits, replace(node, typedLiteral(w.env.Variables[w.systemVariable(s)])))
 		return
 	case *gsql.ASTPathExpression:
 		if name := pathOf(s)[0]; w.env.Variables[name] != nil {
@@ -275,13 +260,10 @@ func (w *renderer) query(s *syntax, with *named) {
 
 func (w *renderer) entries(clause *syntax, with *named) *named {
 	declare := func(entry *syntax) {
-		for len(entry.children) > 0 {
-			entry = entry.children[0]
-		}
-		name := identifier(entry.node.(*gsql.ASTIdentifier))
+		name := identifier(entryName(entry))
 		if strings.Contains(name, ".") {
 			// BigQuery may take it for a table's path.
-			w.refuse(entry.node, "A dot in the name of a WITH entry")
+			w.refuse(entryName(entry), "A dot in the name of a WITH entry")
 		}
 		with = &named{name: name, outer: with}
 	}

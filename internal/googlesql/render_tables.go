@@ -75,9 +75,7 @@ func (w *renderer) relationText(path []string) (text, name string) {
 	case table == nil:
 		return w.viewOf(*w.inScope(name)), name
 	}
-	for _, column := range table.Columns {
-		w.whole.names[strings.ToLower(column.Name)] = true
-	}
+	w.whole.meet(table.Fields())
 	if table.View != "" {
 		return w.view(name, table), name
 	}
@@ -88,6 +86,12 @@ func (w *renderer) relationText(path []string) (text, name string) {
 		text = "(SELECT " + strings.Join(list, ", ") + " FROM " + text + ")"
 	}
 	return text, name
+}
+
+func (whole *rendition) meet(columns []schema.Field) {
+	for _, column := range columns {
+		whole.names[strings.ToLower(column.Name)] = true
+	}
 }
 
 func (w *renderer) view(name string, view *Table) string {
@@ -107,9 +111,7 @@ func (w *renderer) view(name string, view *Table) string {
 
 // viewOf renders a relation of the scope.
 func (w *renderer) viewOf(relation warehouse.Relation) string {
-	for _, column := range relation.Table.Columns {
-		w.whole.names[strings.ToLower(column.Name)] = true
-	}
+	w.whole.meet(relation.Table.Columns)
 	if relation.View == "" {
 		return declaredColumns(relation.Table.Columns, w.whole.site.Managed(relation.Table.Name))
 	}
@@ -158,9 +160,7 @@ func (w *renderer) target() {
 	}
 	name, table := w.workingTable(path, false)
 	w.whole.names[name.Key] = true
-	for _, column := range table.Columns {
-		w.whole.names[strings.ToLower(column.Name)] = true
-	}
+	w.whole.meet(table.Fields())
 	text := w.whole.site.Working(table.Stored)
 	switch root := w.outline.root; root.node.(type) {
 	case *gsql.ASTInsertStatement, *gsql.ASTTruncateStatement:

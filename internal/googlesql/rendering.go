@@ -14,7 +14,7 @@ import (
 )
 
 // Text is the statement, after the functions that it calls.
-func (r Rendering) Text() *Source { return r.source.wrap(r.functions, "") }
+func (r Rendering) Text() *Source { return r.source.Around(r.functions, "") }
 
 // Definition is a CREATE TABLE under another name, and with other options.
 func (r Rendering) Definition(path, options string) *Source {
@@ -34,14 +34,7 @@ func (r Rendering) Calls(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return mentions(r.functions+r.source.text, name) })
 }
 
-// Around puts the text of other statements before and after this one.
-func (s *Source) Around(before, after string) *Source { return s.wrap(before, after) }
-
-// OutputName is what Numbered calls a column.
-func OutputName(index int) string { return fmt.Sprintf("c%d", index+1) }
-
-// Numbered is a query whose columns are c1, c2 and so on, since its own names may be missing or the same.
-// Its rows are in no order.
+// Numbered is a query whose columns are c1, c2 and so on. Its rows are in no order.
 func (r Rendering) Numbered(query *resolved.Query) *Source {
 	return r.selecting(query, func(_ int, column string) string { return column })
 }
@@ -53,10 +46,10 @@ func (r Rendering) Selecting(query *resolved.Query, of func(index int, column st
 	}
 	list := make([]string, len(query.Outputs))
 	for i := range list {
-		list[i] = of(i, fmt.Sprintf("eclusa_row[OFFSET(%d)]", i)) + " AS " + OutputName(i)
+		list[i] = of(i, fmt.Sprintf("eclusa_row[OFFSET(%d)]", i)) + " AS " + resolved.OutputName(i)
 	}
 	// Unlike a query around it, these operators keep the order.
-	return r.source.wrap(r.functions, "\n|> SELECT * |> AS eclusa_row |> SELECT "+strings.Join(list, ", "))
+	return r.source.Around(r.functions, "\n|> SELECT * |> AS eclusa_row |> SELECT "+strings.Join(list, ", "))
 }
 
 func (r Rendering) selecting(query *resolved.Query, of func(index int, column string) string) *Source {
@@ -68,11 +61,11 @@ func (r Rendering) selecting(query *resolved.Query, of func(index int, column st
 	byName := len(seen) == len(fields)+1
 	list, nulls := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		column := OutputName(i)
+		column := resolved.OutputName(i)
 		if byName {
 			column = sqltext.Identifier(field.Name)
 		}
-		list[i], nulls[i] = of(i, column)+" AS "+OutputName(i), "CAST(NULL AS "+field.Type.SQL()+") AS "+OutputName(i)
+		list[i], nulls[i] = of(i, column)+" AS "+resolved.OutputName(i), "CAST(NULL AS "+field.Type.SQL()+") AS "+resolved.OutputName(i)
 	}
 	before, after := " SELECT "+strings.Join(list, ", ")+" FROM (", "\n)"
 	if !byName {
@@ -81,7 +74,7 @@ func (r Rendering) selecting(query *resolved.Query, of func(index int, column st
 	}
 	// BigQuery wants WITH RECURSIVE outermost.
 	end := len(r.source.text)
-	return r.source.edited(edit{start: r.head, end: r.head, anchor: r.head, text: before}, edit{start: end, end: end, anchor: end, text: after}).wrap(r.functions, "")
+	return r.source.edited(edit{start: r.head, end: r.head, anchor: r.head, text: before}, edit{start: end, end: end, anchor: end, text: after}).Around(r.functions, "")
 }
 
 var bigQueryPlace = regexp.MustCompile(` at \[(\d+):(\d+)\]$`)
@@ -106,9 +99,3 @@ func Place(err error, parts ...*Source) error {
 	}
 	return parts[0].Locate(&sqltext.Error{Offset: offset, Err: &fault.Error{Code: failure.Code, Message: strings.TrimSuffix(message, match[0])}})
 }
-
-// Joined is the text of some parts, one after another.
-func Joined(parts ...*Source) string { return strings.Join(each(parts, (*Source).Text), "") }
-
-// NewSource starts a text that is a script of its own.
-func NewSource(sql string) *Source { return &Source{text: sql} }

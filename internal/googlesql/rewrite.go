@@ -1,10 +1,8 @@
 package googlesql
 
 import (
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	gsql "github.com/goccy/go-googlesql"
 
@@ -61,13 +59,18 @@ func (a *analysis) editsOf(s *syntax) []edit {
 	case *gsql.ASTFunctionCall:
 		return a.nameFunction(s)
 	case *gsql.ASTSystemVariableExpr:
-		name := "@@" + strings.Join(pathOf(s.children[0]), ".")
-		if a.env.Variables[name] == nil {
-			a.refuse(node, "The system variable "+name+" here")
-		}
-		return []edit{replace(node, sqltext.Identifier(name))}
+		return []edit{replace(node, sqltext.Identifier(a.systemVariable(s)))}
 	}
 	return nil
+}
+
+// systemVariable returns a name such as @@row_count, and refuses one that has no value here.
+func (a *analysis) systemVariable(s *syntax) string {
+	name := "@@" + strings.Join(pathOf(s.children[0]), ".")
+	if a.env.Variables[name] == nil {
+		a.refuse(s.node, "The system variable "+name+" here")
+	}
+	return name
 }
 
 func (a *analysis) qualifyTable(s *syntax) []edit {
@@ -128,14 +131,3 @@ func (a *analysis) function(name string) *Function {
 	a.reach.functions[key] = stored
 	return stored
 }
-
-// Builtins lists the functions that the analyzer knows, in lower case and sorted. Operators' names start with $.
-func Builtins() []string { return slices.Sorted(maps.Keys(builtinNames())) }
-
-var builtinNames = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	for _, name := range must(bigQuery().functions.FunctionNames()) {
-		names[strings.ToLower(name)] = true
-	}
-	return names
-})

@@ -90,19 +90,13 @@ func (s *Source) Value(as *schema.Type) *Source {
 		typeName = as.SQL()
 	}
 	before, after := coercing(typeName)
-	return s.wrap("SELECT "+before, after)
+	return s.Around("SELECT "+before, after)
 }
 
 // Null makes a query of a type's NULL.
-func (s *Source) Null() *Source { return s.wrap("SELECT CAST(NULL AS ", ")") }
+func (s *Source) Null() *Source { return s.Around("SELECT CAST(NULL AS ", ")") }
 
 // Equals makes an expression that compares this one with a variable.
 func (s *Source) Equals(variable string) *Source {
-	return s.wrap(sqltext.Identifier(variable)+" = (", ")")
+	return s.Around(sqltext.Identifier(variable)+" = (", ")")
 }
-
-// Text returns the SQL.
-func (s *Source) Text() string { return s.text }
-
-// Position is where this text starts in its script.
-func (s *Source) Position() int { return s.offsetInScript(0) }

@@ -19,6 +19,18 @@ type Source struct {
 	edits []edit
 }
 
+// NewSource starts a text that is a script of its own.
+func NewSource(sql string) *Source { return &Source{text: sql} }
+
+// Text returns the SQL.
+func (s *Source) Text() string { return s.text }
+
+// Joined is the text of some parts, one after another.
+func Joined(parts ...*Source) string { return strings.Join(each(parts, (*Source).Text), "") }
+
+// Position is where this text starts in its script.
+func (s *Source) Position() int { return s.offsetInScript(0) }
+
 // An edit replaces the bytes from start to end. A place in its text maps to anchor.
 type edit struct {
 	start, end, anchor int
@@ -49,7 +61,8 @@ func (s *Source) cut(node gsql.ASTNode) *Source {
 	return s.edited(edit{end: start, anchor: start}, edit{start: end, end: len(s.text), anchor: end})
 }
 
-func (s *Source) wrap(before, after string) *Source {
+// Around puts other text before and after this one.
+func (s *Source) Around(before, after string) *Source {
 	end := len(s.text)
 	return s.edited(edit{text: before}, edit{start: end, end: end, anchor: end, text: after})
 }

@@ -52,18 +52,6 @@ func (a *analysis) inlineTemplate(call *syntax, name string, f *Function) []edit
 	return append(edits, edit{start: end - 1, end: end, anchor: start, text: closing + parameters + ", " + before + body + after + ")"})
 }
 
-// next returns the offset of the first such symbol after a node.
-func (a *analysis) next(symbol string, after *syntax) int {
-	end := endOf(after.node)
-	for token := range sqltext.Tokens(a.source.text[end:]) {
-		if token.Text == symbol {
-			return end + token.Offset
-		}
-	}
-	a.refuse(after.node, "This syntax")
-	return 0
-}
-
 // templateLimit names the valid SQL that writing a function into its call cannot express, if that is what failed.
 func (a *analysis) templateLimit(message string) (limit string, found bool) {
 	if a.hasTemplates && strings.Contains(message, "WITH expression expression references") {

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	gsql "github.com/goccy/go-googlesql"
-
-	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
 // groupByPosition turns SELECT f(x) … GROUP BY f(x) into GROUP BY 1 if f takes ANY TYPE,
@@ -61,11 +59,4 @@ func (a *analysis) callsTemplate(s *syntax) (found bool) {
 		}
 	})
 	return found && !hasQuery
-}
-
-func (a *analysis) tokensOf(s *syntax) (texts []string) {
-	for token := range sqltext.Tokens(a.source.textOf(s.node)) {
-		texts = append(texts, token.Text)
-	}
-	return texts
 }

@@ -3,7 +3,6 @@ package googlesql
 import (
 	"maps"
 	"runtime"
-	"strings"
 
 	gsql "github.com/goccy/go-googlesql"
 
@@ -111,13 +110,4 @@ func (w *entryWriter) reference(table *syntax, entries map[string]withEntry, lev
 		entry.text += " AS " + w.source.textOf(table.children[0].node)
 	}
 	return []edit{replace(table.children[0].node, entry.text)}
-}
-
-func mentions(sql, keyword string) bool {
-	for token := range sqltext.Tokens(sql) {
-		if strings.EqualFold(token.Text, keyword) {
-			return true
-		}
-	}
-	return false
 }

@@ -95,19 +95,13 @@ func (w *widths) ofQuery(s *syntax, with *named) (width int) {
 }
 
 func (w *widths) withEntries(clause *syntax, with *named, recursive bool) *named {
-	entryName := func(entry *syntax) string {
-		for len(entry.children) > 0 {
-			entry = entry.children[0]
-		}
-		return identifier(entry.node.(*gsql.ASTIdentifier))
-	}
 	if recursive {
 		for _, entry := range clause.children {
-			with = &named{entryName(entry), 1, with}
+			with = &named{identifier(entryName(entry)), 1, with}
 		}
 	}
 	for _, entry := range clause.children {
-		with = &named{entryName(entry), w.of(entry, with), with}
+		with = &named{identifier(entryName(entry)), w.of(entry, with), with}
 	}
 	return with
 }
@@ -197,13 +191,3 @@ func (w *widths) count(node gsql.ASTNode, width int) int {
 	}
 	return width
 }
-
-// pathName returns the name in a path of one part, and "" for any other node.
-func pathName(s *syntax) string {
-	if _, isPath := s.node.(*gsql.ASTPathExpression); !isPath || len(s.children) != 1 {
-		return ""
-	}
-	return identifier(s.children[0].node.(*gsql.ASTIdentifier))
-}
-
-func identifier(node *gsql.ASTIdentifier) string { return strings.ToLower(must(node.GetAsString())) }

@@ -3,8 +3,6 @@ package bqserver
 import (
 	"strings"
 	"time"
-
-	api "google.golang.org/api/bigquery/v2"
 )
 
 // An account is a service account's address.
@@ -74,34 +72,4 @@ func (d *dataset) roleOf(a account) (granted role) {
 		}
 	}
 	return granted
-}
-
-func (s *Server) testPermissions(r request) (any, error) {
-	id, found := r.table(), false
-	if id.table, found = strings.CutSuffix(id.table, ":testIamPermissions"); !found {
-		return nil, unsupported(r.URL.Path)
-	}
-	var asked api.TestIamPermissionsRequest
-	if err := r.decode(&asked); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, err := s.table(owner, id, reader); err != nil {
-		return nil, err
-	}
-	reply := &api.TestIamPermissionsResponse{}
-	for _, permission := range asked.Permissions {
-		needed := writer
-		switch strings.TrimPrefix(permission, "bigquery.tables.") {
-		case "get", "getData", "list", "export", "getIamPolicy":
-			needed = reader
-		case "setIamPolicy":
-			needed = datasetOwner
-		}
-		if s.datasets[id.dataset].roleOf(r.account) >= needed {
-			reply.Permissions = append(reply.Permissions, permission)
-		}
-	}
-	return reply, nil
 }

@@ -24,7 +24,6 @@ const (
 	PatchTable      Call = "tables.patch"
 	ListTables      Call = "tables.list"
 	DeleteTable     Call = "tables.delete"
-	TestPermissions Call = "tables.testIamPermissions"
 	ListTableData   Call = "tabledata.list"
 	InsertJob       Call = "jobs.insert"
 	GetJob          Call = "jobs.get"

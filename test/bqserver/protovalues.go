@@ -18,8 +18,6 @@ import (
 // scalarReader follows the Storage Write API's table of types. It is nil if the field cannot fill such a column.
 func scalarReader(field protoreflect.FieldDescriptor, kind schema.Kind) valueReader {
 	switch field.Kind() {
-	case protoreflect.MessageKind, protoreflect.GroupKind:
-		return wellKnownReader(field.Message(), kind)
 	case protoreflect.StringKind:
 		return readerOf(protoreflect.Value.String, fromText[kind])
 	case protoreflect.BytesKind:
@@ -28,14 +26,10 @@ func scalarReader(field protoreflect.FieldDescriptor, kind schema.Kind) valueRea
 		return readerOf(protoreflect.Value.Bool, fromBool[kind])
 	case protoreflect.DoubleKind, protoreflect.FloatKind:
 		return readerOf(protoreflect.Value.Float, fromFloat[kind])
-	case protoreflect.EnumKind:
-		return enumReader(field.Enum(), kind)
-	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
-		return readerOf(func(v protoreflect.Value) int64 { return int64(v.Uint()) }, fromInteger[kind])
-	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
-		return readerOf(protoreflect.Value.Uint, fromUnsigned[kind])
-	default:
+	case protoreflect.Int32Kind, protoreflect.Int64Kind:
 		return readerOf(protoreflect.Value.Int, fromInteger[kind])
+	default:
+		return nil
 	}
 }
 
@@ -44,36 +38,6 @@ func readerOf[T any](get func(protoreflect.Value) T, convert func(T) (any, error
 		return nil
 	}
 	return func(v protoreflect.Value) (any, error) { return convert(get(v)) }
-}
-
-func enumReader(enum protoreflect.EnumDescriptor, kind schema.Kind) valueReader {
-	if kind != schema.Int64 && kind != schema.String {
-		return nil
-	}
-	return func(v protoreflect.Value) (any, error) {
-		if kind == schema.Int64 {
-			return int64(v.Enum()), nil
-		}
-		if value := enum.Values().ByNumber(v.Enum()); value != nil {
-			return string(value.Name()), nil
-		}
-		return nil, fmt.Errorf("%s has no value %d", enum.Name(), v.Enum())
-	}
-}
-
-// wellKnownReader reads google.protobuf.Timestamp and the wrappers of scalars.
-func wellKnownReader(message protoreflect.MessageDescriptor, kind schema.Kind) valueReader {
-	fields := message.Fields()
-	if seconds, nanos := fields.ByName("seconds"), fields.ByName("nanos"); kind == schema.Timestamp && seconds != nil && nanos != nil {
-		return func(v protoreflect.Value) (any, error) {
-			return inRange(time.Unix(v.Message().Get(seconds).Int(), v.Message().Get(nanos).Int()))
-		}
-	}
-	value := fields.ByName("value")
-	if value == nil || value.Message() != nil || value.IsList() {
-		return nil
-	}
-	return readerOf(func(v protoreflect.Value) protoreflect.Value { return v.Message().Get(value) }, scalarReader(value, kind))
 }
 
 type conversions[T any] map[schema.Kind]func(T) (any, error)
@@ -86,10 +50,6 @@ var (
 	fromFloat = conversions[float64]{
 		schema.Float64: same[float64],
 		schema.Numeric: func(f float64) (any, error) { return parseNumeric(fmt.Sprint(f)) },
-	}
-	fromUnsigned = conversions[uint64]{
-		schema.Bool:    func(n uint64) (any, error) { return n != 0, nil },
-		schema.Numeric: func(n uint64) (any, error) { return parseNumeric(fmt.Sprint(n)) },
 	}
 	fromInteger = conversions[int64]{
 		schema.Int64:     same[int64],

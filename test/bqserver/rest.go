@@ -71,7 +71,6 @@ func (s *Server) routes() http.Handler {
 	route("PATCH "+table, PatchTable, s.patchTable)
 	route("DELETE "+table, DeleteTable, s.deleteTable)
 	route("GET "+table+"/data", ListTableData, s.listTableData)
-	route("POST "+table, TestPermissions, s.testPermissions)
 	route("POST "+project+"/jobs", InsertJob, s.insertJob)
 	route("POST /upload"+project+"/jobs", InsertJob, s.insertJob)
 	route("GET "+project+"/jobs", ListJobs, s.listJobs)

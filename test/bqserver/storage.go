@@ -47,21 +47,13 @@ func (s *storage) exclusively(ctx context.Context, work func() error) error {
 	}
 }
 
-// scope shows SQL some of the engine's stored tables, under their own names.
-type scope []warehouse.Table
-
-func (s scope) Relation(_ context.Context, name string) (warehouse.Relation, error) {
-	for _, stored := range s {
-		if stored.Name == name {
-			return warehouse.Relation{Table: stored}, nil
-		}
-	}
-	return warehouse.Relation{}, fault.NotFound("no table %s", name)
-}
-
 // statement is a batch query, so that the engine neither queues nor times it.
 func statement(sql string, writes bool, sources ...warehouse.Table) warehouse.Query {
-	return warehouse.Query{Tenant: tenant, SQL: sql, Writable: writes, Batch: true, Scope: scope(sources)}
+	scope := warehouse.Relations{}
+	for _, stored := range sources {
+		scope[stored.Name] = warehouse.Relation{Table: stored}
+	}
+	return warehouse.Query{Tenant: tenant, SQL: sql, Writable: writes, Batch: true, Scope: scope}
 }
 
 // run returns every row of a script's result.

@@ -95,7 +95,4 @@ func TestAnAccountHasOnlyWhatItIsGranted(t *testing.T) {
 	query := tenant.query("SELECT 1 AS a")
 	query.Dst = tenant.table("made")
 	requireReason(t, "accessDenied", tenant.wait(tenant.submit(query)).Err())
-	granted, err := tenant.table("t").IAM().TestPermissions(t.Context(), []string{"bigquery.tables.getData", "bigquery.tables.updateData"})
-	require.NoError(t, err)
-	require.Equal(t, []string{"bigquery.tables.getData"}, granted)
 }

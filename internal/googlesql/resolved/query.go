@@ -3,7 +3,11 @@
 // Google's resolved tree. A tree is shared between queries, so it never changes.
 package resolved
 
-import "github.com/eclusa-data/eclusa/internal/schema"
+import (
+	"strconv"
+
+	"github.com/eclusa-data/eclusa/internal/schema"
+)
 
 // Enum is the kind of a keyword argument, such as a date part. Its literals hold the name.
 const Enum schema.Kind = "ENUM"
@@ -25,6 +29,9 @@ type Output struct {
 	// BareNull marks a NULL whose type the query never chose.
 	BareNull bool
 }
+
+// OutputName is c1, c2 and so on: a backend names a result's columns by position, since their own names may be missing or the same.
+func OutputName(index int) string { return "c" + strconv.Itoa(index+1) }
 
 // Fields returns the names and types of the result's columns.
 func (q *Query) Fields() []schema.Field {

@@ -20,7 +20,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/typing"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb"
-	"github.com/eclusa-data/eclusa/internal/warehouse/warehousetest"
 )
 
 const tenant = "one"
@@ -29,7 +28,7 @@ const tenant = "one"
 type rig struct {
 	*testing.T
 	engine   warehouse.Warehouse
-	scope    warehousetest.Scope
+	scope    warehouse.Relations
 	spec     medallion.Spec
 	readings medallion.Readings
 	program  medallion.Program
@@ -46,7 +45,7 @@ func openEngine(t *testing.T) warehouse.Warehouse {
 func run(t *testing.T, engine warehouse.Warehouse, definition string, files map[string]string) (*rig, error) {
 	spec, err := medallion.Parse("pipeline.yaml", []byte(definition))
 	require.NoError(t, err)
-	r := &rig{T: t, engine: engine, scope: warehousetest.Scope{}, spec: spec, readings: medallion.Readings{}}
+	r := &rig{T: t, engine: engine, scope: warehouse.Relations{}, spec: spec, readings: medallion.Readings{}}
 	for _, table := range spec.Tables {
 		r.load(table, files)
 	}
@@ -92,7 +91,7 @@ func (r *rig) load(table medallion.Table, files map[string]string) {
 
 // build shows a node only what it says that it reads, and holds it to the columns that it promises.
 func (r *rig) build(node medallion.Node) error {
-	scope := warehousetest.Scope{}
+	scope := warehouse.Relations{}
 	for _, name := range node.Reads {
 		scope[name], scope[medallion.Whole(name)] = r.scope[name], r.scope[medallion.Whole(name)]
 	}

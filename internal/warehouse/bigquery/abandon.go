@@ -15,12 +15,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
-// Usage implements warehouse.Billed.
-func (w *Warehouse) Usage(ctx context.Context, tenant, task string) (warehouse.Usage, error) {
-	cost, err := w.config.Catalog.CostOfJobs(ctx, tenant, task)
-	return warehouse.Usage{BytesBilled: cost.BytesBilled, SlotMillis: cost.SlotMillis}, err
-}
-
 // Abandon implements warehouse.Billed.
 func (w *Warehouse) Abandon(ctx context.Context, tenant, task string) error {
 	open, err := w.config.Catalog.OpenJobs(ctx, tenant, task)

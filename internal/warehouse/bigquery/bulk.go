@@ -77,13 +77,12 @@ func (w *Warehouse) load(ctx context.Context, p *parcel) (*bq.Table, error) {
 	if err := p.area.note(ctx, p.folder, table.TableID); err != nil {
 		return nil, err
 	}
-	describe := func(ctx context.Context) (*bq.TableMetadata, error) { return table.Metadata(ctx) }
 	empty, err := call(ctx, func(ctx context.Context) (*bq.TableMetadata, error) {
 		err := table.Create(ctx, &bq.TableMetadata{Schema: columns, ExpirationTime: time.Now().Add(loadedLifetime)})
 		if err := ignoring(http.StatusConflict, err); err != nil {
 			return nil, err
 		}
-		return describe(ctx)
+		return table.Metadata(ctx)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("create a table to load into: %w", platformError(err))
@@ -99,7 +98,7 @@ func (w *Warehouse) load(ctx context.Context, p *parcel) (*bq.Table, error) {
 	if _, err := w.persist(ctx, j, &loader.JobIDConfig, loader); err != nil {
 		return nil, loadError(j, err)
 	}
-	filled, err := call(ctx, describe)
+	filled, err := metadataOf(ctx, table)
 	if err != nil {
 		return nil, fmt.Errorf("count the loaded rows: %w", platformError(err))
 	}

@@ -83,7 +83,7 @@ func listed(first string, rest []string) string {
 	return strings.Join(append([]string{first}, rest...), ", ")
 }
 
-// stampsOf is stampsAt for a counter that differs between rows.
+// stampsOf gives the values of warehouse.Stamps for the SQL of a counter.
 func stampsOf(counter string) (values []string) {
 	for _, stamp := range warehouse.Stamps() {
 		switch stamp.Type.Kind {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
@@ -58,25 +57,4 @@ func datetimeOf(instant int64) string {
 // rowsWritten is a query that counts a write's rows.
 func (w *Warehouse) rowsWritten(tenant, table string, counter, highest int64) string {
 	return fmt.Sprintf("SELECT COUNT(*) FROM %s WHERE %s", path(w.managed(tenant, table)), countersBetween("", counter, highest))
-}
-
-// count runs queries of one INT64 each, as one job.
-func (w *Warehouse) count(ctx context.Context, tenant string, queries ...string) ([]int64, error) {
-	rows, err := w.rowsOf(ctx, job{Tenant: tenant, SQL: "SELECT (" + strings.Join(queries, "), (") + ")", Batch: true, bookkeeping: true})
-	if err != nil {
-		return nil, err
-	}
-	counts := make([]int64, len(queries))
-	for i := range counts {
-		counts[i] = rows[0][i].(int64)
-	}
-	return counts, nil
-}
-
-func (w *Warehouse) rowsOf(ctx context.Context, j job) ([][]any, error) {
-	done, err := w.run(ctx, j)
-	if err != nil {
-		return nil, err
-	}
-	return readRows(ctx, done)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	bq "cloud.google.com/go/bigquery"
-
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/schema"
@@ -67,7 +65,7 @@ func (w *Warehouse) Consolidate(ctx context.Context, request warehouse.Consolida
 		if err != nil {
 			return report, fmt.Errorf("consolidate %s: %w", name, err)
 		}
-		report.RowsAfter -= rowsChangedBy(done)
+		report.RowsAfter -= statisticsOf(done).NumDMLAffectedRows
 	}
 	if _, report.BytesAfter, err = sizeOf(ctx, table); err != nil {
 		return report, err
@@ -107,28 +105,6 @@ func superseding(table string, request warehouse.Consolidation, clearable bool) 
 
 func purging(table string, instant int64) string {
 	return fmt.Sprintf("DELETE FROM %s WHERE %s <= %d AND %s", table, sqltext.Identifier(warehouse.ColumnRetired), instant, countersBetween("", 0, instant))
-}
-
-func rowsChangedBy(done *bq.Job) int64 {
-	if statistics := done.LastStatus().Statistics; statistics != nil {
-		if details, ok := statistics.Details.(*bq.QueryStatistics); ok {
-			return details.NumDMLAffectedRows
-		}
-	}
-	return 0
-}
-
-// sizeOf costs nothing, but is only an estimate for rows that were streamed lately.
-func sizeOf(ctx context.Context, table *bq.Table) (rows, bytes int64, err error) {
-	found, err := call(ctx, func(ctx context.Context) (*bq.TableMetadata, error) { return table.Metadata(ctx) })
-	if err != nil {
-		return 0, 0, fmt.Errorf("measure %s: %w", table.TableID, platformError(err))
-	}
-	rows, bytes = int64(found.NumRows), found.NumBytes
-	if buffer := found.StreamingBuffer; buffer != nil {
-		rows, bytes = rows+int64(buffer.EstimatedRows), bytes+int64(buffer.EstimatedBytes)
-	}
-	return rows, bytes, nil
 }
 
 // Purge implements warehouse.Store.

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	bq "cloud.google.com/go/bigquery"
-
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
@@ -30,21 +28,17 @@ func (w *Warehouse) Build(ctx context.Context, query warehouse.Query, scratch st
 	if s.script.Last == nil {
 		return s.script.Built(scratch, 0)
 	}
-	stored, err := s.built(ctx)
+	stored, err := metadataOf(ctx, s.destination)
 	if hasStatus(err, http.StatusNotFound) {
 		// The job was rejoined, and its table has been dropped since.
 		if _, err = s.run(ctx, job{Destination: s.destination}, s.lastText); err == nil {
-			stored, err = s.built(ctx)
+			stored, err = metadataOf(ctx, s.destination)
 		}
 	}
 	if err != nil {
 		return warehouse.Built{}, fmt.Errorf("build %s: %w", scratch, platformError(err))
 	}
 	return s.script.Built(scratch, int64(stored.NumRows))
-}
-
-func (s *session) built(ctx context.Context) (*bq.TableMetadata, error) {
-	return call(ctx, func(ctx context.Context) (*bq.TableMetadata, error) { return s.destination.Metadata(ctx) })
 }
 
 // Describe implements warehouse.Engine. It asks BigQuery only about what the analyzer cannot resolve.

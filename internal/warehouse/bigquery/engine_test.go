@@ -78,7 +78,7 @@ func TestARepeatedBuildRejoinsEveryJob(t *testing.T) {
 			}
 			assert.Len(t, r.server.Jobs(), 1+9)
 			read := writable("SELECT c1, (SELECT SUM(n) FROM seen), n FROM built, made")
-			read.Scope = warehousetest.Scope{"built": {Table: built.Table}}
+			read.Scope = warehouse.Relations{"built": {Table: built.Table}}
 			assert.Equal(t, "27000, 127, 77", r.answer(read))
 		})
 	}

@@ -42,14 +42,10 @@ func (w *Warehouse) Fill(ctx context.Context, tenant, scratch string, write func
 		f.area, f.folder = area, folderOf(warehouse.WorkOf(ctx).Task)+catalog.NewID()+"/"
 		defer w.tidy(ctx, tenant, area, f.folder)
 	} else {
-		if f.file, err = os.CreateTemp("", "eclusa-rows-"); err != nil {
-			return warehouse.Built{}, fmt.Errorf("spool rows: %w", err)
+		if f.file, err = spoolFile(); err != nil {
+			return warehouse.Built{}, err
 		}
 		defer func() { _ = f.file.Close() }()
-		// With no name, it goes when the process does.
-		if err := os.Remove(f.file.Name()); err != nil {
-			return warehouse.Built{}, fmt.Errorf("spool rows: %w", err)
-		}
 	}
 	if err := f.gather(write); err != nil {
 		return warehouse.Built{}, err

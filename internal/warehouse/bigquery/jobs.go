@@ -248,3 +248,12 @@ func (w *Warehouse) finish(ctx context.Context, started *bq.Job) (err error) {
 	}
 	return w.config.Catalog.Update(ctx, func(q catalog.Queries) error { return q.EndJob(ctx, started.ID(), cost) })
 }
+
+func statisticsOf(done *bq.Job) *bq.QueryStatistics {
+	if statistics := done.LastStatus().Statistics; statistics != nil {
+		if details, ok := statistics.Details.(*bq.QueryStatistics); ok {
+			return details
+		}
+	}
+	return &bq.QueryStatistics{}
+}

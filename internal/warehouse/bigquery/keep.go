@@ -3,7 +3,6 @@ package bigquery
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	bq "cloud.google.com/go/bigquery"
@@ -48,14 +47,6 @@ func (w *Warehouse) Keep(ctx context.Context, tenant string, scratch, as warehou
 		return err
 	}
 	return w.Drop(ctx, tenant, scratch.Name)
-}
-
-func exists(ctx context.Context, table *bq.Table) (bool, error) {
-	_, err := call(ctx, func(ctx context.Context) (*bq.TableMetadata, error) { return table.Metadata(ctx) })
-	if err != nil && !hasStatus(err, http.StatusNotFound) {
-		return false, fmt.Errorf("look for table %s: %w", table.TableID, platformError(err))
-	}
-	return err == nil, nil
 }
 
 func (w *Warehouse) selectAs(ctx context.Context, tenant string, source *bq.Table, scratch, as warehouse.Table) error {

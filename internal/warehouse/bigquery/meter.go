@@ -10,7 +10,6 @@ import (
 
 	bq "cloud.google.com/go/bigquery"
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/api/iterator"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
@@ -34,7 +33,7 @@ func (w *Warehouse) Size(ctx context.Context, tenant string) (size warehouse.Siz
 	measuring.SetLimit(measuredAtOnce)
 	for _, table := range tables {
 		measuring.Go(func() error {
-			found, err := call(ctx, func(ctx context.Context) (*bq.TableMetadata, error) { return table.Metadata(ctx) })
+			found, err := metadataOf(ctx, table)
 			if hasStatus(err, http.StatusNotFound) {
 				return nil // it was dropped meanwhile
 			} else if err != nil {
@@ -53,21 +52,10 @@ func (w *Warehouse) Size(ctx context.Context, tenant string) (size warehouse.Siz
 	return size, err
 }
 
-// tablesOf finds none in a dataset that does not exist.
-func tablesOf(ctx context.Context, dataset *bq.Dataset) ([]*bq.Table, error) {
-	tables, err := call(ctx, func(ctx context.Context) (tables []*bq.Table, err error) {
-		for listing := dataset.Tables(ctx); ; {
-			table, err := listing.Next()
-			if errors.Is(err, iterator.Done) {
-				return tables, nil
-			}
-			if err != nil {
-				return nil, err
-			}
-			tables = append(tables, table)
-		}
-	})
-	return tables, ignoring(http.StatusNotFound, err)
+// Usage implements warehouse.Billed.
+func (w *Warehouse) Usage(ctx context.Context, tenant, task string) (warehouse.Usage, error) {
+	cost, err := w.config.Catalog.CostOfJobs(ctx, tenant, task)
+	return warehouse.Usage{BytesBilled: cost.BytesBilled, SlotMillis: cost.SlotMillis}, err
 }
 
 // Reconcile implements warehouse.Billed.

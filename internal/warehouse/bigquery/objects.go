@@ -2,7 +2,6 @@ package bigquery
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -12,9 +11,7 @@ import (
 	"github.com/eclusa-data/eclusa/internal/warehouse/script"
 )
 
-// Views and functions are text in the catalog, and unknown to BigQuery, so that the tables
-// inside them are pinned as the statement's own are. Views share the tables' names, and so their kind.
-const tableKind, functionKind = "table", "function"
+// Views and functions are text in the catalog, and unknown to BigQuery, so that the tables inside them are pinned as the statement's own are.
 
 // Objects implements warehouse.Engine.
 func (w *Warehouse) Objects(ctx context.Context, tenant string) ([]warehouse.Object, error) {
@@ -33,14 +30,7 @@ func (s *session) Objects(ctx context.Context) (*googlesql.Objects, error) {
 	}
 	objects := googlesql.Objects{}.Clone()
 	for _, d := range definitions {
-		if d.Kind == functionKind {
-			objects.Functions[d.Name] = &googlesql.Function{}
-			err = json.Unmarshal([]byte(d.Definition), objects.Functions[d.Name])
-		} else {
-			objects.Tables[d.Name] = &googlesql.Table{}
-			err = json.Unmarshal([]byte(d.Definition), objects.Tables[d.Name])
-		}
-		if err != nil {
+		if err := script.StoredObject(d).AddTo(objects); err != nil {
 			return nil, err
 		}
 	}
@@ -56,9 +46,8 @@ func (s *session) Lock(ctx context.Context) (unlock func(), err error) {
 
 // saveObjects stores what DDL did, and its receipt with it.
 func (s *session) saveObjects(ctx context.Context, m script.Mutation) error {
-	tables, tablesErr := changedObjects(tableKind, m.Before.Tables, m.After.Tables)
-	functions, functionsErr := changedObjects(functionKind, m.Before.Functions, m.After.Functions)
-	if err := errors.Join(tablesErr, functionsErr); err != nil {
+	changed, err := m.Changed()
+	if err != nil {
 		return err
 	}
 	return s.w.config.Catalog.Update(ctx, func(q catalog.Queries) error {
@@ -69,30 +58,11 @@ func (s *session) saveObjects(ctx context.Context, m script.Mutation) error {
 		if !slices.Equal(current, s.definitions) {
 			return errors.New("another process changed the tenant's objects while this one held their lock")
 		}
-		for _, object := range slices.Concat(tables, functions) {
-			if err := q.PutSQLObject(ctx, s.script.Tenant, object); err != nil {
+		for _, object := range changed {
+			if err := q.PutSQLObject(ctx, s.script.Tenant, catalog.SQLObject(object)); err != nil {
 				return err
 			}
 		}
 		return s.putReceipts(ctx, q, s.receipts(m, -1), true)
 	})
-}
-
-func changedObjects[T any](kind string, before, after map[string]*T) (changed []catalog.SQLObject, err error) {
-	for name := range before {
-		if after[name] == nil {
-			changed = append(changed, catalog.SQLObject{Kind: kind, Name: name})
-		}
-	}
-	for name, object := range after {
-		if before[name] == object {
-			continue
-		}
-		definition, err := json.Marshal(object)
-		if err != nil {
-			return nil, err
-		}
-		changed = append(changed, catalog.SQLObject{Kind: kind, Name: name, Definition: string(definition)})
-	}
-	return changed, nil
 }

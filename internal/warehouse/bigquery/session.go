@@ -153,15 +153,6 @@ func (s *session) dryRun(ctx context.Context, text *googlesql.Source) (*bq.Query
 	return statisticsOf(estimated), nil
 }
 
-func statisticsOf(done *bq.Job) *bq.QueryStatistics {
-	if statistics := done.LastStatus().Statistics; statistics != nil {
-		if details, ok := statistics.Details.(*bq.QueryStatistics); ok {
-			return details
-		}
-	}
-	return &bq.QueryStatistics{}
-}
-
 // errGone is no fault of the user's, who named a table that existed. Another script may have just replaced it.
 var errGone = errors.New("a stored table is missing")
 

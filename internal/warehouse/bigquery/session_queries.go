@@ -119,7 +119,7 @@ func boxed(value string, t schema.Type, depth int) string {
 			boxed(element, *t.Elem, depth+1), value, element))
 	}
 	for i, field := range t.Fields {
-		fields = append(fields, boxed(fmt.Sprintf("%s[OFFSET(%d)]", value, i), field.Type, depth)+" AS "+googlesql.OutputName(i))
+		fields = append(fields, boxed(fmt.Sprintf("%s[OFFSET(%d)]", value, i), field.Type, depth)+" AS "+resolved.OutputName(i))
 	}
 	return "IF(" + value + " IS NULL, NULL, STRUCT(" + strings.Join(fields, ", ") + "))"
 }

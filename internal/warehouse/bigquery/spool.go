@@ -36,12 +36,8 @@ func (s *spool) add(row spooled) (err error) {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "eclusa-rows-"); err != nil {
-			return fmt.Errorf("spool rows: %w", err)
-		}
-		// With no name, it goes when the process does.
-		if err := os.Remove(s.file.Name()); err != nil {
-			return fmt.Errorf("spool rows: %w", err)
+		if s.file, err = spoolFile(); err != nil {
+			return err
 		}
 	}
 	if _, err := s.file.Write(s.tail); err != nil {
@@ -49,6 +45,18 @@ func (s *spool) add(row spooled) (err error) {
 	}
 	s.fileSize, s.tail = s.fileSize+int64(len(s.tail)), s.tail[:0]
 	return nil
+}
+
+// spoolFile has no name, so it goes when it is closed or the process ends.
+func spoolFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "eclusa-rows-")
+	if err != nil {
+		return nil, fmt.Errorf("spool rows: %w", err)
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, fmt.Errorf("spool rows: %w", errors.Join(err, file.Close()))
+	}
+	return file, nil
 }
 
 // rows yields rows that the caller may keep.

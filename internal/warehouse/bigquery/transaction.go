@@ -3,9 +3,9 @@ package bigquery
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
+	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
@@ -51,7 +51,7 @@ func (w *Warehouse) transactionOf(ctx context.Context, commit warehouse.Commit) 
 				return script, fmt.Errorf("table %s has no column %s", insert.Table.Name, column.Name)
 			}
 			names = append(names, sqltext.Identifier(column.Name))
-			values = append(values, conform(fmt.Sprint("c", i+1), column.Type, fields[at].Type, 0))
+			values = append(values, conform(resolved.OutputName(i), column.Type, fields[at].Type, 0))
 		}
 		for _, stamp := range warehouse.Stamps() {
 			names = append(names, sqltext.Identifier(stamp.Name))
@@ -61,7 +61,7 @@ func (w *Warehouse) transactionOf(ctx context.Context, commit warehouse.Commit) 
 		}
 		script.statements = append(script.statements, func(counter int64) string {
 			return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s, %s FROM (\n%s\n)",
-				table, strings.Join(names, ", "), strings.Join(values, ", "), stampsAt(counter), source)
+				table, strings.Join(names, ", "), strings.Join(values, ", "), strings.Join(stampsOf(fmt.Sprint(counter)), ", "), source)
 		})
 		script.maxBytesBilled = max(script.maxBytesBilled, insert.Query.MaxBytesBilled)
 	}
@@ -78,21 +78,6 @@ func retiring(table string, insert warehouse.Insert, counter int64) string {
 	}
 	return fmt.Sprintf("%s AND %s = %s AND %s", update, sqltext.Identifier(warehouse.ColumnPipeline), sqltext.String(insert.Replaces.Pipeline),
 		countersBetween("", insert.Replaces.After+1, counter))
-}
-
-func stampsAt(counter int64) string {
-	var values []string
-	for _, stamp := range warehouse.Stamps() {
-		switch stamp.Type.Kind {
-		case schema.Datetime:
-			values = append(values, datetimeOf(counter))
-		case schema.Timestamp:
-			values = append(values, fmt.Sprintf("TIMESTAMP_MICROS(%d)", counter))
-		default:
-			values = append(values, strconv.FormatInt(counter, 10))
-		}
-	}
-	return strings.Join(values, ", ")
 }
 
 // conform gives a value its column's type. BigQuery inserts only a struct that has all the stored

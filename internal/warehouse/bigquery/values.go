@@ -83,3 +83,24 @@ func fromClient(value bq.Value) any {
 	}
 	return value
 }
+
+func (w *Warehouse) rowsOf(ctx context.Context, j job) ([][]any, error) {
+	done, err := w.run(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	return readRows(ctx, done)
+}
+
+// count runs queries of one INT64 each, as one job.
+func (w *Warehouse) count(ctx context.Context, tenant string, queries ...string) ([]int64, error) {
+	rows, err := w.rowsOf(ctx, job{Tenant: tenant, SQL: "SELECT (" + strings.Join(queries, "), (") + ")", Batch: true, bookkeeping: true})
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]int64, len(queries))
+	for i := range counts {
+		counts[i] = rows[0][i].(int64)
+	}
+	return counts, nil
+}

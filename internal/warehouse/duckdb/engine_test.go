@@ -49,7 +49,7 @@ func TestADeeplyNestedStoredColumnCanBeRead(t *testing.T) {
 	}
 	table := warehouse.Table{Name: "deep", Columns: append(warehouse.Metadata(), schema.Field{Name: "a", Type: nested})}
 	require.NoError(t, engine.Ensure(t.Context(), tenant, table))
-	page, err := engine.Query(t.Context(), warehouse.Query{Tenant: tenant, SQL: "SELECT a, TO_JSON_STRING(a) FROM t", Scope: warehousetest.Scope{"t": {Table: table}}}, 0)
+	page, err := engine.Query(t.Context(), warehouse.Query{Tenant: tenant, SQL: "SELECT a, TO_JSON_STRING(a) FROM t", Scope: warehouse.Relations{"t": {Table: table}}}, 0)
 	require.NoError(t, err)
 	assert.Equal(t, nested, page.Columns[0].Type)
 }
@@ -123,7 +123,7 @@ func BenchmarkLatestOfThreeMillionVersions(b *testing.B) {
 	engine := openEngine(b, nil)
 	q := query(`SELECT mdmId, CAST(quantity AS INT64) * CAST(price AS INT64) FROM versions
 		QUALIFY ROW_NUMBER() OVER (PARTITION BY mdmTenantId, mdmId ORDER BY counter DESC) = 1`)
-	q.Scope = warehousetest.Scope{"versions": warehousetest.Stored(b, engine, tenant, "versions", `
+	q.Scope = warehouse.Relations{"versions": warehousetest.Stored(b, engine, tenant, "versions", `
 		SELECT 'tenant' AS mdmTenantId, TO_HEX(MD5(CAST(MOD(n, 1000000) AS STRING))) AS mdmId, n AS counter,
 			CAST(MOD(n, 9) AS STRING) AS quantity, CAST(MOD(n, 5000) AS STRING) AS price
 		FROM UNNEST(GENERATE_ARRAY(1, 3000000)) AS n`)}

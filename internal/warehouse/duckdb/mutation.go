@@ -52,7 +52,7 @@ func (s *session) Apply(ctx context.Context, m script.Mutation) (rows int64, err
 		if !m.Lasts {
 			return nil
 		}
-		return errors.Join(s.saveObjects(ctx, m.Before, m.After), s.saveReceipt(ctx, m, rows))
+		return errors.Join(s.saveObjects(ctx, m), s.saveReceipt(ctx, m, rows))
 	})
 	if err == nil && m.Defines && m.Lasts {
 		s.db.objects.Store(&m.After)

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
-	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/translate"
 	"github.com/eclusa-data/eclusa/internal/warehouse/script"
 )
 
@@ -89,7 +89,7 @@ func (r *result) pageQuery(start int64, rows int) string {
 	const bytesPerValue = 16
 	sizes := []string{strconv.Itoa(bytesPerValue * len(r.columns))}
 	for i, column := range r.columns {
-		switch name := translate.OutputName(i); column.Type.Kind {
+		switch name := resolved.OutputName(i); column.Type.Kind {
 		case schema.String, schema.JSON, schema.Bytes, schema.Array, schema.Struct:
 			sizes = append(sizes, "strlen(CAST("+name+" AS VARCHAR))")
 		}

@@ -147,7 +147,7 @@ func (s *session) store(ctx context.Context, kind, table, query string) (rows in
 func (s *session) storeWithIDs(ctx context.Context, columns []schema.Field, query string) (rows int64, err error) {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		list[i] = translate.OutputName(i) + " " + translate.Type(column.Type) + compressionOf(column.Name)
+		list[i] = resolved.OutputName(i) + " " + translate.Type(column.Type) + compressionOf(column.Name)
 	}
 	err = s.db.inTransaction(ctx, s.conn, func() (err error) {
 		if _, err = s.exec(ctx, "CREATE OR REPLACE TABLE "+s.destination+" ("+strings.Join(list, ", ")+")"); err == nil {

@@ -15,13 +15,12 @@ import (
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/translate"
-	"github.com/eclusa-data/eclusa/internal/warehouse/warehousetest"
 )
 
 // tpchData is one set of TPC-H rows in three files, since a file has only one DuckDB and its settings.
 type tpchData struct {
 	engine *duckdb.Warehouse
-	scope  warehousetest.Scope
+	scope  warehouse.Relations
 	// sameTables is a copy of the engine's file, and dbgenTables has dbgen's narrower types.
 	sameTables, dbgenTables *sql.DB
 }
@@ -84,8 +83,8 @@ func nativeRows(t testing.TB, db *sql.DB, statement string) (all [][]any) {
 	return all
 }
 
-func dbgenScope(t testing.TB, db *sql.DB) warehousetest.Scope {
-	scope := warehousetest.Scope{}
+func dbgenScope(t testing.TB, db *sql.DB) warehouse.Relations {
+	scope := warehouse.Relations{}
 	for _, row := range nativeRows(t, db, "SELECT table_name, column_name, data_type FROM information_schema.columns ORDER BY ordinal_position") {
 		name := row[0].(string)
 		column := schema.Field{Name: row[1].(string), Type: schema.Of(kindOfDbgenType[row[2].(string)])}
@@ -94,7 +93,7 @@ func dbgenScope(t testing.TB, db *sql.DB) warehousetest.Scope {
 	return scope
 }
 
-func storeAsEclusaDoes(t testing.TB, source *sql.DB, scope warehousetest.Scope, file string) {
+func storeAsEclusaDoes(t testing.TB, source *sql.DB, scope warehouse.Relations, file string) {
 	execute(t, source, "ATTACH "+translate.String(file)+" AS target")
 	for name, relation := range scope {
 		var list []string

@@ -152,7 +152,7 @@ func (s *Session) Built(scratch string, rows int64) (warehouse.Built, error) {
 	}
 	built := warehouse.Built{Table: warehouse.Table{Name: scratch}, Rows: rows}
 	for i, output := range s.Last.Outputs {
-		built.Table.Columns = append(built.Table.Columns, schema.Field{Name: googlesql.OutputName(i), Type: output.Column.Type})
+		built.Table.Columns = append(built.Table.Columns, schema.Field{Name: resolved.OutputName(i), Type: output.Column.Type})
 		built.Names = append(built.Names, output.Name)
 		built.Nulls = append(built.Nulls, output.BareNull)
 	}

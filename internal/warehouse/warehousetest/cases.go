@@ -1,7 +1,6 @@
 package warehousetest
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,17 +67,6 @@ func (c Case) Check(t *testing.T, page warehouse.Page, err error) {
 	}
 }
 
-// Scope has relations by their names in lower case.
-type Scope map[string]warehouse.Relation
-
-// Relation implements warehouse.Scope.
-func (s Scope) Relation(_ context.Context, name string) (warehouse.Relation, error) {
-	if relation, found := s[strings.ToLower(name)]; found {
-		return relation, nil
-	}
-	return warehouse.Relation{}, fault.NotFound("no table %s", name)
-}
-
 // Stored builds a table, and returns a view that has the query's own column names.
 func Stored(t testing.TB, engine warehouse.Engine, tenant, name, sql string) warehouse.Relation {
 	built, err := engine.Build(t.Context(), warehouse.Query{Tenant: tenant, SQL: sql}, "scratch_"+name)
@@ -91,14 +79,14 @@ func Stored(t testing.TB, engine warehouse.Engine, tenant, name, sql string) war
 }
 
 // SampleScope builds the tables that the cases read.
-func SampleScope(t testing.TB, engine warehouse.Engine, tenant string) Scope {
+func SampleScope(t testing.TB, engine warehouse.Engine, tenant string) warehouse.Relations {
 	orders := Stored(t, engine, tenant, "orders", `SELECT * FROM UNNEST([STRUCT('P1' AS id, 1 AS version, 'abc' AS quantity),
 		('P1', 2, '4'), ('P2', 1, '3'), ('P3', 1, '9223372036854775807'), ('P3', 2, '1')])`)
 	latest := orders
 	latest.View += " QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY version DESC) = 1"
 	baskets := Stored(t, engine, tenant, "baskets", `SELECT 1 AS id, [STRUCT('x' AS sku, ['new'] AS tags), ('y', NULL)] AS items
 		UNION ALL SELECT 2, NULL`)
-	return Scope{"orders": orders, "latest_orders": latest, "baskets": baskets}
+	return warehouse.Relations{"orders": orders, "latest_orders": latest, "baskets": baskets}
 }
 
 // RenderRows writes rows as a Case expects them.

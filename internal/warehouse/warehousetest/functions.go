@@ -6,42 +6,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
-
-// scripts is a query whose last script is its own, and the others its preludes.
-func (f *fixture) scripts(scripts ...string) warehouse.Query {
-	last := len(scripts) - 1
-	return warehouse.Query{Tenant: f.tenant, Preludes: scripts[:last], SQL: scripts[last]}
-}
-
-func (f *fixture) answer(query warehouse.Query) [][]any {
-	f.Helper()
-	page, err := f.w.Query(f.Context(), query, 0)
-	require.NoError(f, err, "%q %s", query.Preludes, query.SQL)
-	return page.Rows
-}
-
-func (f *fixture) execute(sql string) [][]any {
-	f.Helper()
-	return f.answer(warehouse.Query{Tenant: f.tenant, SQL: sql, Writable: true})
-}
-
-func (f *fixture) describe(query warehouse.Query) warehouse.Description {
-	f.Helper()
-	described, err := f.w.Describe(f.Context(), query)
-	require.NoError(f, err, "%q %s", query.Preludes, query.SQL)
-	return described
-}
-
-func (f *fixture) objects() []warehouse.Object {
-	f.Helper()
-	objects, err := f.w.Objects(f.Context(), f.tenant)
-	require.NoError(f, err)
-	return objects
-}
 
 func testDescribesNulls(f *fixture) {
 	assert.Equal(f, []bool{true, false, false}, f.describe(f.scripts("SELECT NULL, CAST(NULL AS INT64), 1")).Nulls)

@@ -15,21 +15,6 @@ import (
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
-// read is rowsOf for a table that needs no Ensure.
-func (f *fixture) read(t warehouse.Table, sql string) [][]any {
-	f.Helper()
-	page, err := f.w.Query(f.Context(), f.query(t, "%s", sql), 0)
-	require.NoError(f, err)
-	return page.Rows
-}
-
-func (f *fixture) scratchTables() []string {
-	f.Helper()
-	names, err := f.w.Scratch(f.Context(), f.tenant)
-	require.NoError(f, err)
-	return names
-}
-
 // fillTexts fills a table of one column, and then ends with an error, or nil.
 func (f *fixture) fillTexts(end error, texts ...string) (warehouse.Built, error) {
 	return f.w.Fill(f.Context(), f.tenant, "scratch_a_1", func(to warehouse.Filler) error {
@@ -63,7 +48,7 @@ func testFill(f *fixture) {
 	require.NoError(f, err)
 	assert.EqualValues(f, len(want), built.Rows)
 	f.restart()
-	assert.Equal(f, want, f.read(built.Table, "SELECT c1, c2, c3, c4 FROM t ORDER BY c1"))
+	assert.Equal(f, want, f.answer(f.query(built.Table, "SELECT c1, c2, c3, c4 FROM t ORDER BY c1")))
 	assert.Equal(f, []string{"scratch_a_1"}, f.scratchTables())
 }
 
@@ -79,11 +64,11 @@ func testFillIsAtomic(f *fixture) {
 	require.Equal(f, refusal, err)
 	_, err = f.fillTexts(nil, "x", "not UTF-8: \xff")
 	require.True(f, fault.Is(err), err)
-	assert.Equal(f, [][]any{{"first"}}, f.read(built.Table, "SELECT * FROM t"))
+	assert.Equal(f, [][]any{{"first"}}, f.answer(f.query(built.Table, "SELECT * FROM t")))
 
 	built, err = f.fillTexts(nil)
 	require.NoError(f, err)
-	assert.Equal(f, [][]any{{int64(0)}}, f.read(built.Table, "SELECT COUNT(c1) FROM t"))
+	assert.Equal(f, [][]any{{int64(0)}}, f.answer(f.query(built.Table, "SELECT COUNT(c1) FROM t")))
 }
 
 func renamed(scratch warehouse.Table, name string, columns ...string) warehouse.Table {
@@ -107,7 +92,7 @@ func testKeep(f *fixture) {
 		f.Helper()
 		require.NoError(f, f.w.Keep(f.Context(), f.tenant, scratch, kept))
 		assert.Equal(f, [][]any{{text, int64(2), int64(3), "2026-01-02", int64(5), int64(6)}},
-			f.read(kept, "SELECT c2, c1, c3, CAST(`2026` AS STRING), `ação`, rowid FROM t"))
+			f.answer(f.query(kept, "SELECT c2, c1, c3, CAST(`2026` AS STRING), `ação`, rowid FROM t")))
 		assert.Empty(f, f.scratchTables())
 	}
 	expect("first")

@@ -2,14 +2,12 @@ package warehousetest
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
@@ -20,17 +18,9 @@ var people = warehouse.Table{Name: "stored_people", Columns: []schema.Field{
 	{Name: "phones", Type: schema.ArrayOf(schema.StructOf(schema.Field{Name: "number", Type: schema.Of(schema.String)}))},
 }}
 
-// peopleScope has the table as "t", and a view of it as "latest".
-type peopleScope struct{}
-
-func (peopleScope) Relation(_ context.Context, name string) (warehouse.Relation, error) {
-	switch name {
-	case "t":
-		return warehouse.Relation{Table: people}, nil
-	case "latest":
-		return warehouse.Relation{Table: people, View: "SELECT email AS address, id FROM stored QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY email) = 1"}, nil
-	}
-	return warehouse.Relation{}, fault.NotFound("no table %s", name)
+var peopleScope = warehouse.Relations{
+	"t":      {Table: people},
+	"latest": {Table: people, View: "SELECT email AS address, id FROM stored QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY email) = 1"},
 }
 
 // checkOrigins takes lines such as "PRELUDE | SCRIPT => id, email+id, -", with "-" for a column that has no origin.
@@ -38,7 +28,7 @@ func (f *fixture) checkOrigins(cases string) {
 	for line := range strings.Lines(strings.TrimSpace(cases)) {
 		scripts, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
 		query := f.scripts(strings.Split(scripts, " | ")...)
-		query.Scope = peopleScope{}
+		query.Scope = peopleScope
 		var columns []string
 		for _, origins := range f.describe(query).Origins {
 			var names []string
@@ -76,7 +66,7 @@ func testQueryOrigins(f *fixture) {
 
 func testScriptOrigins(f *fixture) {
 	require.NoError(f, f.w.Ensure(f.Context(), f.tenant, warehouse.Table{Name: people.Name, Columns: slices.Concat(people.Columns, warehouse.Metadata())}))
-	f.answer(warehouse.Query{Tenant: f.tenant, Scope: peopleScope{}, Writable: true, SQL: `
+	f.answer(warehouse.Query{Tenant: f.tenant, Scope: peopleScope, Writable: true, SQL: `
 		CREATE TABLE w (a STRING, b STRING);
 		CREATE VIEW v AS SELECT address AS a, id AS b FROM latest;
 		CREATE FUNCTION second(x STRING, y STRING) AS (y);

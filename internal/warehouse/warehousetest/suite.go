@@ -2,17 +2,11 @@
 package warehousetest
 
 import (
-	"context"
-	"fmt"
-	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eclusa-data/eclusa/internal/fault"
-	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
@@ -89,85 +83,4 @@ func Run(t *testing.T, newBackend func(*testing.T) Backend) {
 			test(f)
 		})
 	}
-}
-
-type fixture struct {
-	*testing.T
-	backend Backend
-	w       warehouse.Warehouse
-	close   func() error
-	tenant  string
-	// bulk marks each request as a package.
-	bulk bool
-	// skew is added to the wall clock.
-	skew atomic.Int64
-}
-
-func (f *fixture) open() {
-	f.w, f.close = f.backend(func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) })
-}
-
-func (f *fixture) restart() {
-	require.NoError(f, f.close())
-	f.open()
-}
-
-var textFields = []schema.Field{{Name: "a", Type: schema.Of(schema.String)}, {Name: "b", Type: schema.Of(schema.String)}}
-
-func table(name string, fields ...schema.Field) warehouse.Table {
-	return warehouse.Table{Name: name, Columns: slices.Concat(fields, warehouse.Metadata())}
-}
-
-func record(id string, a, b any) warehouse.Record {
-	return warehouse.Record{ID: id, Values: []any{a, b}}
-}
-
-// request appends to a table with textFields.
-func (f *fixture) request(name string, records ...warehouse.Record) warehouse.Append {
-	return warehouse.Append{
-		Tenant: f.tenant, Table: table(name, textFields...), Fields: textFields, Bulk: f.bulk,
-		Constants: []warehouse.Constant{{Column: warehouse.ColumnTenantID, Value: f.tenant}},
-		Batches:   func(yield func([]warehouse.Record, error) bool) { yield(records, nil) },
-	}
-}
-
-func (f *fixture) append(request warehouse.Append) warehouse.Receipt {
-	f.Helper()
-	receipt, err := f.w.Append(f.Context(), request)
-	require.NoError(f, err)
-	return receipt
-}
-
-func (f *fixture) pin() int64 {
-	f.Helper()
-	instant, err := f.w.Pin(f.Context(), f.tenant)
-	require.NoError(f, err)
-	return instant
-}
-
-// only is a scope in which "t" is one table.
-type only warehouse.Table
-
-func (s only) Relation(_ context.Context, name string) (warehouse.Relation, error) {
-	if name != "t" {
-		return warehouse.Relation{}, fault.NotFound("no table %s", name)
-	}
-	return warehouse.Relation{Table: warehouse.Table(s)}, nil
-}
-
-func (f *fixture) query(t warehouse.Table, sql string, args ...any) warehouse.Query {
-	return warehouse.Query{Tenant: f.tenant, SQL: fmt.Sprintf(sql, args...), Scope: only(t)}
-}
-
-func (f *fixture) rowsOf(t warehouse.Table, sql string, args ...any) [][]any {
-	f.Helper()
-	require.NoError(f, f.w.Ensure(f.Context(), f.tenant, t))
-	page, err := f.w.Query(f.Context(), f.query(t, sql, args...), 0)
-	require.NoError(f, err)
-	return page.Rows
-}
-
-func (f *fixture) count(name string) int64 {
-	f.Helper()
-	return f.rowsOf(table(name, textFields...), "SELECT COUNT(*) FROM t")[0][0].(int64)
 }

@@ -95,22 +95,17 @@ func testConsolidateModel(f *fixture) {
 }
 
 func testScratch(f *fixture) {
-	listed := func() []string {
-		names, err := f.w.Scratch(f.Context(), f.tenant)
-		require.NoError(f, err)
-		return names
-	}
-	assert.Empty(f, listed())
+	assert.Empty(f, f.scratchTables())
 	lookalike := f.request(warehouse.StoredName("scratch_pad", "0123456789abcdef"), record("k", nil, nil))
 	f.append(lookalike)
 	for _, name := range []string{"scratch_a_1", "scratch_b_1"} {
 		_, err := f.w.Build(f.Context(), f.query(lookalike.Table, "SELECT mdmId FROM t"), name)
 		require.NoError(f, err)
 	}
-	assert.ElementsMatch(f, []string{"scratch_a_1", "scratch_b_1"}, listed())
+	assert.ElementsMatch(f, []string{"scratch_a_1", "scratch_b_1"}, f.scratchTables())
 
 	require.NoError(f, f.w.Drop(f.Context(), f.tenant, "scratch_a_1", "scratch_never_1", lookalike.Table.Name))
-	assert.Equal(f, []string{"scratch_b_1"}, listed())
+	assert.Equal(f, []string{"scratch_b_1"}, f.scratchTables())
 	assert.True(f, fault.IsNotFound(f.w.Ensure(f.Context(), f.tenant, lookalike.Table)))
 	assert.Zero(f, f.lastChange(lookalike.Table.Name, math.MaxInt64))
 	_, err := f.w.Build(f.Context(), f.query(lookalike.Table, "SELECT 1"), "scratch_a_1")

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/schema"
@@ -110,7 +109,7 @@ func (t *translator) castStruct(v value, to schema.Type, safe bool) value {
 			for i := range kept {
 				kept[i] = t.apply(boolType, "$1 IS NULL OR $2 IS NOT NULL", before[0].field(i), after[0].field(i))
 			}
-			return t.apply(to, "CASE WHEN $1 THEN $2 END", t.apply(boolType, strings.Join(args(0, len(kept)), " AND "), kept...), after[0])
+			return t.apply(to, "CASE WHEN $1 THEN $2 END", t.connect(" AND ", kept), after[0])
 		})
 	})
 }

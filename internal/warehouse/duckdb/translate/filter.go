@@ -85,7 +85,7 @@ func (t *translator) condition(expr resolved.Expr) value {
 		return t.expr(expr)
 	}
 	operator := " " + strings.TrimPrefix(node.Name, "$") + " "
-	return t.apply(boolType, strings.Join(args(0, len(node.Args)), operator), each(node.Args, t.condition)...)
+	return t.connect(operator, each(node.Args, t.condition))
 }
 
 func conjuncts(condition resolved.Expr) []resolved.Expr {

@@ -2,8 +2,6 @@ package translate
 
 import (
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/eclusa-data/eclusa/internal/schema"
 )
@@ -57,8 +55,7 @@ const (
 )
 
 func arrayConcat(c *call) value {
-	all := args(0, len(c.args))
-	return c.sql("CASE WHEN " + strings.Join(all, " IS NOT NULL AND ") + " IS NOT NULL THEN list_concat(" + commas(all) + ") END")
+	return c.sql("CASE WHEN " + c.complete() + " THEN list_concat(" + commas(args(0, len(c.args))) + ") END")
 }
 
 func joinBytes(c *call) value {
@@ -66,15 +63,6 @@ func joinBytes(c *call) value {
 	texts := append([]value{c.mapArray(c.args[0], toHex)}, each(c.args[1:], toHex)...)
 	return c.on(c.result, "unhex($1)", c.with(stringType, texts...).dispatch(c.name))
 }
-
-var (
-	daysInStep   = map[string]int64{"DAY": 1, "WEEK": 7}
-	monthsInStep = map[string]int64{"MONTH": 1, "QUARTER": 3, "YEAR": 12}
-	timeInStep   = map[string]time.Duration{
-		"MICROSECOND": time.Microsecond, "MILLISECOND": time.Millisecond, "SECOND": time.Second,
-		"MINUTE": time.Minute, "HOUR": time.Hour, "DAY": 24 * time.Hour,
-	}
-)
 
 // stride converts a step to a smaller unit. One that would overflow is cut to one that still leaves the calendar.
 func (c *call) stride(step value, unit int64) value {
@@ -86,23 +74,24 @@ func dateSeries(c *call) value {
 	if len(c.args) > 2 {
 		step, part = c.args[2], c.keyword(3)
 	}
-	if months, byMonths := monthsInStep[part]; byMonths {
-		return c.on(c.result, "CAST(@go_month_series(CAST($1 AS TIMESTAMP), CAST($2 AS TIMESTAMP), $3) AS DATE[])", c.args[0], c.args[1], c.stride(step, months))
+	if months, byMonths := monthsIn[part]; byMonths {
+		return c.on(c.result, "CAST(@go_month_series(CAST($1 AS TIMESTAMP), CAST($2 AS TIMESTAMP), $3) AS DATE[])", c.args[0], c.args[1], c.stride(step, int64(months)))
 	}
-	if daysInStep[part] == 0 {
+	days := microsIn[part] / microsPerDay
+	if days == 0 {
 		c.refuse("GENERATE_DATE_ARRAY by %s", part)
 	}
 	day := func(date value) value { return c.on(int64Type, "$1 - DATE '1970-01-01'", date) }
-	series := c.on(c.result, integerSeries, day(c.args[0]), day(c.args[1]), c.stride(step, daysInStep[part]))
+	series := c.on(c.result, integerSeries, day(c.args[0]), day(c.args[1]), c.stride(step, days))
 	return c.on(c.result, "list_transform($1, lambda day: DATE '1970-01-01' + CAST(day AS INTEGER))", series)
 }
 
 func timestampSeries(c *call) value {
-	unit, known := timeInStep[c.keyword(3)]
-	if !known {
+	unit := microsIn[c.keyword(3)]
+	if unit == 0 || unit > microsPerDay {
 		c.refuse("GENERATE_TIMESTAMP_ARRAY by %s", c.keyword(3))
 	}
 	micros := func(instant value) value { return c.on(int64Type, "epoch_us($1)", instant) }
-	series := c.on(c.result, integerSeries, micros(c.args[0]), micros(c.args[1]), c.stride(c.args[2], unit.Microseconds()))
+	series := c.on(c.result, integerSeries, micros(c.args[0]), micros(c.args[1]), c.stride(c.args[2], unit))
 	return c.on(c.result, "list_transform($1, lambda micros: make_timestamp(micros))", series)
 }

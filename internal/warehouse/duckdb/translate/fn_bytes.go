@@ -25,8 +25,6 @@ func orBytes(signature string, emit emitter) []form {
 	return []form{{withText(signature, schema.String), emit}, {withText(signature, schema.Bytes), onBytes(emit)}}
 }
 
-func isBytes(typ schema.Type) bool { return typ.Kind == schema.Bytes }
-
 func bytesAsString(typ schema.Type) schema.Type {
 	if isArray(typ) {
 		return schema.ArrayOf(bytesAsString(*typ.Elem))

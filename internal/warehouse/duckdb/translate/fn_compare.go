@@ -47,7 +47,7 @@ func (t *translator) equal(a, b value) value {
 			for i := range fields {
 				fields[i] = t.equal(pair[0].field(i), pair[1].field(i))
 			}
-			return t.apply(boolType, strings.Join(args(0, len(fields)), " AND "), fields...)
+			return t.connect(" AND ", fields)
 		})
 	case a.typ.Kind == schema.Array || a.typ.Kind == schema.JSON:
 		t.refuse("Equality of %s", a.typ.Kind)
@@ -92,7 +92,7 @@ func inList(c *call) value {
 func anyEqual(c *call) value {
 	return c.share(c.args[:1], func(needle []value) value {
 		tests := each(c.args[1:], func(item value) value { return c.equal(needle[0], item) })
-		return c.apply(boolType, strings.Join(args(0, len(tests)), " OR "), tests...)
+		return c.connect(" OR ", tests)
 	})
 }
 
@@ -110,8 +110,6 @@ func inArrayByEquality(c *call) value {
 // extreme emits GREATEST or LEAST, which are NULL if any argument is, and else NaN if any is.
 func extreme(function, sign string) emitter {
 	return func(c *call) value {
-		all := args(0, len(c.args))
-		return c.sql("CASE WHEN " + strings.Join(all, " IS NOT NULL AND ") + " IS NOT NULL " +
-			"THEN " + sign + function + "(" + sign + strings.Join(all, ", "+sign) + ") END")
+		return c.sql("CASE WHEN " + c.complete() + " THEN " + sign + function + "(" + sign + strings.Join(args(0, len(c.args)), ", "+sign) + ") END")
 	}
 }

@@ -21,6 +21,11 @@ func joined(operator string) emitter {
 	return func(c *call) value { return c.sql(strings.Join(args(0, len(c.args)), operator)) }
 }
 
+// connect puts AND or OR between some tests.
+func (t *translator) connect(operator string, tests []value) value {
+	return t.apply(boolType, strings.Join(args(0, len(tests)), operator), tests...)
+}
+
 // shortCircuit emits AND or OR. An operand that fails on some rows is left out where those
 // before it decide, since scripts guard it that way: x <> 0 AND 1 / x > 1.
 func shortCircuit(operator, decisive string) emitter {

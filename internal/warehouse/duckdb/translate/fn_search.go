@@ -1,8 +1,6 @@
 package translate
 
 import (
-	"strings"
-
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/scalar"
@@ -31,7 +29,7 @@ func (t *translator) search(v, folded value) value {
 			for i := range fields {
 				fields[i] = t.search(whole[0].field(i), folded)
 			}
-			return t.apply(boolType, strings.Join(args(0, len(fields)), " OR "), fields...)
+			return t.connect(" OR ", fields)
 		})
 	case schema.Array:
 		found := t.mapArray(v, func(element value) value { return t.search(element, folded) })

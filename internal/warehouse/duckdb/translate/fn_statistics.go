@@ -27,11 +27,6 @@ func init() {
 	})
 }
 
-// complete is true in the rows that a statistic counts.
-func (c *call) complete() string {
-	return strings.Join(args(0, len(c.args)), " IS NOT NULL AND ") + " IS NOT NULL"
-}
-
 // enough tests whether a measure has as many rows as it needs.
 func (c *call) enough(measure string) string {
 	count := c.foldWhere("count", "$1", c.complete())

@@ -165,6 +165,11 @@ func (c *call) with(result schema.Type, args ...value) *call {
 	return &other
 }
 
+// complete tests that no argument is NULL.
+func (c *call) complete() string {
+	return strings.Join(args(0, len(c.args)), " IS NOT NULL AND ") + " IS NOT NULL"
+}
+
 func (c *call) null() value { return c.constant(c.result, nil) }
 
 // keyword returns an argument such as a date part.

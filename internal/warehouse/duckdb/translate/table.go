@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/schema"
@@ -81,5 +80,5 @@ func (t *translator) hasNullElement(v value) value {
 			fields = append(fields, t.hasNullElement(v.field(i)))
 		}
 	}
-	return t.apply(boolType, strings.Join(args(0, len(fields)), " OR "), fields...)
+	return t.connect(" OR ", fields)
 }

@@ -48,16 +48,13 @@ func Query(query *resolved.Query, now time.Time) (sql string, err error) {
 	outputs := make([]string, len(query.Outputs))
 	for i, output := range query.Outputs {
 		if query.Internal {
-			outputs[i] = "CAST(" + t.column(output.Column).sql + " AS " + t.typeName(output.Column.Type) + ") AS " + OutputName(i)
+			outputs[i] = "CAST(" + t.column(output.Column).sql + " AS " + t.typeName(output.Column.Type) + ") AS " + resolved.OutputName(i)
 		} else {
-			outputs[i] = t.output(output).sql + " AS " + OutputName(i)
+			outputs[i] = t.output(output).sql + " AS " + resolved.OutputName(i)
 		}
 	}
 	return t.withHoisted(r.selecting(outputs...) + orderBy(r.order)), nil
 }
-
-// OutputName names a result's column by its position.
-func OutputName(index int) string { return "c" + strconv.Itoa(index+1) }
 
 // A translator writes one statement. It refuses by panicking with a *sqltext.Error.
 type translator struct {
@@ -172,23 +169,6 @@ func (t *translator) typeName(typ schema.Type) string {
 		t.refuse("Type %s", typ)
 	}
 	return t.spend(Type(typ))
-}
-
-func isNested(typ schema.Type) bool { return typ.Kind == schema.Array || typ.Kind == schema.Struct }
-
-func isArray(typ schema.Type) bool { return typ.Kind == schema.Array }
-
-// contains reports whether a type, or any type inside it, matches.
-func contains(typ schema.Type, match func(schema.Type) bool) bool {
-	if match(typ) || typ.Elem != nil && contains(*typ.Elem, match) {
-		return true
-	}
-	for _, field := range typ.Fields {
-		if contains(field.Type, match) {
-			return true
-		}
-	}
-	return false
 }
 
 func each[From, To any](items []From, convert func(From) To) []To {

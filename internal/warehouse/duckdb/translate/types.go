@@ -65,3 +65,22 @@ func String(text string) string {
 	}
 	return literal
 }
+
+func isNested(typ schema.Type) bool { return typ.Kind == schema.Array || typ.Kind == schema.Struct }
+
+func isArray(typ schema.Type) bool { return typ.Kind == schema.Array }
+
+// contains reports whether a type, or any type inside it, matches.
+func contains(typ schema.Type, match func(schema.Type) bool) bool {
+	if match(typ) || typ.Elem != nil && contains(*typ.Elem, match) {
+		return true
+	}
+	for _, field := range typ.Fields {
+		if contains(field.Type, match) {
+			return true
+		}
+	}
+	return false
+}
+
+func isBytes(typ schema.Type) bool { return typ.Kind == schema.Bytes }
