@@ -90,6 +90,8 @@ type analysis struct {
 	// templateParameters are those that a WITH clause may have read.
 	hasTemplates       bool
 	templateParameters []string
+	// regroups is set in a second try, in which keys of GROUP BY that name a variable become positions.
+	regroups bool
 	// bodies remembers bodyOf.
 	bodies map[*Function]string
 	// output owns the analyzer's tree, and catalog what that points to.
@@ -99,14 +101,19 @@ type analysis struct {
 
 // within parses and rewrites a text, and hands it to work. An error is placed in the script.
 func (r resolver) within(source *Source, work func(*analysis)) {
-	a := &analysis{resolver: r, written: source, source: source, functions: map[string]*Function{}, bodies: map[*Function]string{}}
-	defer runtime.KeepAlive(a)
-	err := attempt(func() {
-		a.read()
-		work(a)
-	})
-	if err != nil {
-		stop(a.source.Locate(err))
+	for regroups := false; ; regroups = true {
+		a := &analysis{resolver: r, written: source, source: source, regroups: regroups, functions: map[string]*Function{}, bodies: map[*Function]string{}}
+		err := attempt(func() {
+			a.read()
+			work(a)
+		})
+		runtime.KeepAlive(a)
+		if err == nil {
+			return
+		}
+		if !a.mayNeedRegrouping(err) {
+			stop(a.source.Locate(err))
+		}
 	}
 }
 

@@ -137,18 +137,22 @@ func testSQLIsolation(f *fixture) {
 func testVariables(f *fixture) {
 	const declared = "DECLARE n INT64 DEFAULT 5; DECLARE day DATE DEFAULT '2026-02-03'; "
 	for sql, want := range map[string]string{
-		"SELECT n, (SELECT n FROM UNNEST([1]) AS n)":                                                                                   "5, 1",
-		"SELECT t.n, STRUCT(n).n, STRUCT<m INT64>(n).m FROM (SELECT n) AS t":                                                           "5, 5, 5",
-		"SELECT x + n, SUM(x * n) FROM UNNEST([1, 1]) AS x GROUP BY 1 HAVING SUM(x * n) > n":                                           "6, 10",
-		"SELECT SUM(x) OVER w FROM UNNEST([1]) AS x WINDOW w AS (ORDER BY x + n), idle AS (ORDER BY x)":                                "1",
-		"SELECT x * n AS y FROM UNNEST([1, 1]) AS x GROUP BY ALL":                                                                      "5",
-		"CREATE TEMP FUNCTION f(a ANY TYPE) AS (a + 1); SELECT f(x + n) FROM UNNEST([1]) AS x GROUP BY f(x + n)":                       "7",
-		"SELECT n, x FROM UNNEST([2, 1]) AS x ORDER BY n, x":                                                                           "5, 1; 5, 2",
-		"SELECT DATE_TRUNC(day, DAY), DATE_TRUNC(day, MONTH)":                                                                          "2026-02-03, 2026-02-01",
-		`DECLARE s DEFAULT CONCAT("';--", '\n\\'); SELECT s`:                                                                           `"';--\n\\"`,
-		"DECLARE f DEFAULT IEEE_DIVIDE(-1, 0); DECLARE b DEFAULT b'\\xff' || b''; DECLARE j DEFAULT PARSE_JSON('[1]'); SELECT f, b, j": `-Inf, b"\xff", "[1]"`,
-		"DECLARE a DEFAULT [n, NULL]; DECLARE none DEFAULT IF(n > 9, [1], NULL); SELECT ARRAY_LENGTH(a), none IS NULL":                 "2, true",
-		"FOR r IN (SELECT [x, NULL] AS a, x FROM UNNEST([1, 2]) AS x ORDER BY x DESC) DO SET n = n * 10 + r.a[0]; END FOR; SELECT n":   "521",
+		"SELECT n, (SELECT n FROM UNNEST([1]) AS n)":                                                                                      "5, 1",
+		"SELECT t.n, STRUCT(n).n, STRUCT<m INT64>(n).m FROM (SELECT n) AS t":                                                              "5, 5, 5",
+		"SELECT x + n, SUM(x * n) FROM UNNEST([1, 1]) AS x GROUP BY 1 HAVING SUM(x * n) > n":                                              "6, 10",
+		"SELECT SUM(x) OVER w FROM UNNEST([1]) AS x WINDOW w AS (ORDER BY x + n), idle AS (ORDER BY x)":                                   "1",
+		"SELECT x * n AS y FROM UNNEST([1, 1]) AS x GROUP BY ALL":                                                                         "5",
+		"CREATE TEMP FUNCTION f(a ANY TYPE) AS (a + 1); SELECT f(x + n) FROM UNNEST([1]) AS x GROUP BY f(x + n)":                          "7",
+		"SELECT x + n, COUNT(*) FROM UNNEST([1, 1]) AS x GROUP BY x + n":                                                                  "6, 2",
+		"SELECT DATE_ADD(day, INTERVAL x * n DAY) AS d FROM UNNEST([2, 1, 2]) AS x GROUP BY DATE_ADD(day, INTERVAL x * n DAY) ORDER BY d": "2026-02-08; 2026-02-13",
+		"SELECT x + n FROM (SELECT 1 AS x, 2 AS n) GROUP BY x + n":                                                                        "3",
+		"SELECT x, x + n FROM UNNEST([1]) AS x GROUP BY x + n":                                                                            "InvalidArgument: neither grouped nor aggregated [at 1:74]",
+		"SELECT n, x FROM UNNEST([2, 1]) AS x ORDER BY n, x":                                                                              "5, 1; 5, 2",
+		"SELECT DATE_TRUNC(day, DAY), DATE_TRUNC(day, MONTH)":                                                                             "2026-02-03, 2026-02-01",
+		`DECLARE s DEFAULT CONCAT("';--", '\n\\'); SELECT s`:                                                                              `"';--\n\\"`,
+		"DECLARE f DEFAULT IEEE_DIVIDE(-1, 0); DECLARE b DEFAULT b'\\xff' || b''; DECLARE j DEFAULT PARSE_JSON('[1]'); SELECT f, b, j":    `-Inf, b"\xff", "[1]"`,
+		"DECLARE a DEFAULT [n, NULL]; DECLARE none DEFAULT IF(n > 9, [1], NULL); SELECT ARRAY_LENGTH(a), none IS NULL":                    "2, true",
+		"FOR r IN (SELECT [x, NULL] AS a, x FROM UNNEST([1, 2]) AS x ORDER BY x DESC) DO SET n = n * 10 + r.a[0]; END FOR; SELECT n":      "521",
 	} {
 		page, err := f.w.Query(f.Context(), f.scripts(declared+sql), 0)
 		Case{SQL: sql, Want: strings.Split(want, "; ")}.Check(f.T, page, err)
