@@ -22,11 +22,18 @@ func (a *analysis) alterTable(node *gsql.ASTAlterTableStatement) any {
 		}
 		return i
 	}
+	// Each action is checked, or a later one would take whichever of two namesakes comes first.
+	checkFree := func(name *gsql.ASTIdentifier, own int) {
+		if i := find(name, true); i >= 0 && i != own {
+			a.fail(name, fault.Invalid("Column already exists: %s", alter.Columns[i].Name))
+		}
+	}
 	for _, s := range a.outline.root.children[1].children {
 		switch action := s.node.(type) {
 		case *gsql.ASTAddColumnAction:
 			definition := must(action.ColumnDefinition())
 			if find(must(definition.Name()), true) < 0 || !must(action.IsIfNotExists()) {
+				checkFree(must(definition.Name()), -1)
 				alter.Columns = append(alter.Columns, a.addedColumn(definition))
 			}
 		case *gsql.ASTDropColumnAction:
@@ -35,6 +42,7 @@ func (a *analysis) alterTable(node *gsql.ASTAlterTableStatement) any {
 			}
 		case *gsql.ASTRenameColumnAction:
 			if i := find(must(action.ColumnName()), must(action.IsIfExists())); i >= 0 {
+				checkFree(must(action.NewColumnName()), i)
 				alter.Columns[i].Name = must(must(action.NewColumnName()).GetAsString())
 			}
 		case *gsql.ASTRenameToClause:

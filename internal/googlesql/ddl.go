@@ -71,7 +71,7 @@ func (a *analysis) createTable(node *gsql.ASTCreateTableStatement) CreateTable {
 			create.Table.Columns = each(create.Rows.Fields(), func(field schema.Field) Column { return Column{Field: field} })
 		}
 		values := each(create.Rows.Outputs, func(output resolved.Output) resolved.Expr { return ref(output.Column) })
-		create.Rows = c.selecting(create.Rows.Scan, c.fit(&create.Table, values)...)
+		create.Rows = c.rowsFor(&create.Table, create.Rows.Scan, values)
 	}
 	a.checkColumns(create.Table.Fields())
 	return create

@@ -104,7 +104,7 @@ func (w *writer) insert(s *gsql.ResolvedInsertStmt) *resolved.Query {
 			return each(must(row.ValueList()), w.assigned)
 		}))
 	}
-	return w.selecting(scan, w.fit(w.table, w.newRow(must(s.InsertColumnList()), values))...)
+	return w.rowsFor(w.table, scan, w.newRow(must(s.InsertColumnList()), values))
 }
 
 // values scans rows as an array of structs.
@@ -165,7 +165,16 @@ func (w *writer) set(row []resolved.Expr, target resolved.Expr, change func(old 
 }
 
 func (w *writer) changes(scan resolved.Scan, adds resolved.Expr, row []resolved.Expr) *resolved.Query {
-	return w.selecting(scan, append([]resolved.Expr{w.rowID(), adds}, w.fit(w.table, row)...)...)
+	return w.rowsFor(w.table, scan, row, w.rowID(), adds)
+}
+
+// rowsFor selects some leading values and then a table's row, whose names are for errors to use.
+func (c *copier) rowsFor(table *Table, scan resolved.Scan, row []resolved.Expr, leading ...resolved.Expr) *resolved.Query {
+	query := c.selecting(scan, append(leading, c.fit(table, row)...)...)
+	for i, column := range table.Columns {
+		query.Outputs[len(leading)+i].Name = column.Name
+	}
+	return query
 }
 
 // fit rounds and checks the values of the columns whose types have parameters.
