@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
@@ -20,8 +22,8 @@ type recordAppender struct {
 	// statement reads rows that have recordColumns.
 	statement         func(from string) string
 	filling, flushing *recordBuffer
-	// flushed is nil unless the statement is running.
-	flushed chan error
+	// flushes has at most one running.
+	flushes errgroup.Group
 }
 
 func valueColumn(index int) string { return "v" + strconv.Itoa(index+1) }
@@ -51,12 +53,12 @@ func (a *recordAppender) append(ctx context.Context, records []warehouse.Record,
 		if a.filling.rows < maxRows && a.filling.filler.bytes < maxBufferedBytes {
 			continue
 		}
-		if err := a.wait(); err != nil {
+		if err := a.flushes.Wait(); err != nil {
 			return err
 		}
-		full, flushed := a.filling, make(chan error, 1)
-		a.filling, a.flushing, a.flushed = a.flushing, full, flushed
-		go func() { flushed <- a.flush(ctx, full) }()
+		full := a.filling
+		a.filling, a.flushing = a.flushing, full
+		a.flushes.Go(func() error { return a.flush(ctx, full) })
 	}
 	return nil
 }
@@ -71,17 +73,9 @@ func (a *recordAppender) flush(ctx context.Context, buffer *recordBuffer) error 
 	return err
 }
 
-func (a *recordAppender) wait() error {
-	if a.flushed == nil {
-		return nil
-	}
-	defer func() { a.flushed = nil }()
-	return <-a.flushed
-}
-
 // finish stores what is still buffered.
 func (a *recordAppender) finish(ctx context.Context) error {
-	if err := a.wait(); err != nil {
+	if err := a.flushes.Wait(); err != nil {
 		return err
 	}
 	return a.flush(ctx, a.filling)
@@ -89,7 +83,7 @@ func (a *recordAppender) finish(ctx context.Context) error {
 
 // free must come before the transaction ends, and drops what is not stored by then.
 func (a *recordAppender) free() {
-	_ = a.wait() // only a write that has already failed leaves a statement running
+	_ = a.flushes.Wait() // only a write that has already failed leaves a statement running
 	a.filling.free()
 	a.flushing.free()
 }

@@ -7,10 +7,9 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"github.com/eclusa-data/eclusa/internal/schema"
+	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/scalar"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/translate"
 )
-
-const numericDigits, numericScale = 38, 9
 
 var appenderScalars = map[schema.Kind]duckdb.Type{
 	schema.Int64:     duckdb.TYPE_BIGINT,
@@ -27,7 +26,7 @@ var appenderScalars = map[schema.Kind]duckdb.Type{
 func appenderType(t schema.Type) (duckdb.TypeInfo, error) {
 	switch t.Kind {
 	case schema.Numeric:
-		return duckdb.NewDecimalInfo(numericDigits, numericScale)
+		return duckdb.NewDecimalInfo(scalar.NumericPrecision, scalar.NumericScale)
 	case schema.Array:
 		elem, err := appenderType(*t.Elem)
 		if err != nil {
@@ -58,7 +57,7 @@ func appenderType(t schema.Type) (duckdb.TypeInfo, error) {
 func logicalType(t schema.Type) (mapping.LogicalType, error) {
 	switch t.Kind {
 	case schema.Numeric:
-		return mapping.CreateDecimalType(numericDigits, numericScale), nil
+		return mapping.CreateDecimalType(scalar.NumericPrecision, scalar.NumericScale), nil
 	case schema.Array:
 		elem, err := logicalType(*t.Elem)
 		if err != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strconv"
 	"strings"
 
+	"github.com/eclusa-data/eclusa/internal/googlesql/resolved"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/translate"
 )
@@ -84,7 +84,7 @@ func retire(ctx context.Context, conn *sql.Conn, insert warehouse.Insert, commit
 func insertQuery(ctx context.Context, conn *sql.Conn, table string, query compiled, counter int64) (int64, error) {
 	var row assignments
 	for i, column := range query.columns {
-		row.set(column.Name, "c"+strconv.Itoa(i+1))
+		row.set(column.Name, resolved.OutputName(i))
 	}
 	row.stamp(fmt.Sprintf("%d::BIGINT", counter))
 	result, err := conn.ExecContext(ctx, row.insert(table, "("+query.sql+")"))

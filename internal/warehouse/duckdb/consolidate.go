@@ -146,6 +146,9 @@ func (w *Warehouse) Purge(ctx context.Context, tenant, table string, instant int
 		return err
 	}
 	defer unlock()
+	if !db.has(table) {
+		return nil
+	}
 	_, err = db.sql.ExecContext(ctx, purging(table, instant))
 	return err
 }

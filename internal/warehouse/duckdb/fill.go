@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/eclusa-data/eclusa/internal/schema"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
@@ -32,7 +34,7 @@ func (w *Warehouse) Fill(ctx context.Context, tenant, scratch string, write func
 		if len(f.columns) == 0 {
 			return errors.New("a filled table needs a column")
 		}
-		if err := f.wait(); err != nil {
+		if err := f.flushes.Wait(); err != nil {
 			return err
 		}
 		return f.flush(f.filling)
@@ -55,8 +57,8 @@ type filler struct {
 	timed func() (stop func())
 
 	filling, flushing *valueBuffer
-	// flushed is nil unless a flush is running.
-	flushed chan error
+	// flushes has at most one running.
+	flushes errgroup.Group
 	// defined is how many columns the table has so far. Only flush uses it.
 	defined int
 }
@@ -79,13 +81,13 @@ func (f *filler) Add(row []warehouse.Value) error {
 	if f.filling.rows < f.maxRows && f.filling.bytes() < maxBufferedBytes {
 		return nil
 	}
-	if err := f.wait(); err != nil {
+	if err := f.flushes.Wait(); err != nil {
 		return err
 	}
-	full, flushed := f.filling, make(chan error, 1)
-	f.filling, f.flushing, f.flushed = f.flushing, full, flushed
+	full := f.filling
+	f.filling, f.flushing = f.flushing, full
 	f.filling.widen(f.columns)
-	go func() { flushed <- f.flush(full) }()
+	f.flushes.Go(func() error { return f.flush(full) })
 	return nil
 }
 
@@ -122,17 +124,9 @@ func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
 	return nil
 }
 
-func (f *filler) wait() error {
-	if f.flushed == nil {
-		return nil
-	}
-	defer func() { f.flushed = nil }()
-	return <-f.flushed
-}
-
 // free must come before the transaction ends.
 func (f *filler) free() {
-	_ = f.wait() // only a fill that has already failed leaves a statement running
+	_ = f.flushes.Wait() // only a fill that has already failed leaves a statement running
 	f.filling.reset()
 	f.flushing.reset()
 }

@@ -209,6 +209,9 @@ func testCommitRetires(f *fixture) {
 
 	require.NoError(f, f.w.Purge(f.Context(), f.tenant, "model", replacing))
 	assert.Equal(f, [][]any{{"a,c,d,e"}}, f.rowsOf(model, "SELECT STRING_AGG(mdmId ORDER BY mdmId) FROM t"))
+
+	require.NoError(f, f.w.Drop(f.Context(), f.tenant, "model"))
+	assert.NoError(f, f.w.Purge(f.Context(), f.tenant, "model", replacing), "a model may be deleted just after a commit")
 }
 
 func testTenantsAreApart(f *fixture) {
