@@ -5,7 +5,7 @@ LDFLAGS := -ldflags='-s -w'
 COMMIT := $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*')
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build bin/eclusa bin/temporald install dist demo test test-postgres test-cluster bench generate console-libraries
+.PHONY: build bin/eclusa bin/temporald install dist demo test test-postgres test-cluster chaos bench generate console-libraries
 
 build: bin/eclusa
 
@@ -36,6 +36,20 @@ test-postgres:
 SETUP ?= faulty
 test-cluster: build bin/temporald
 	ECLUSA_TEST_SETUP=$(SETUP) test/run $(LDFLAGS) -count=1 -timeout 40m -parallel 3 ./test/e2e
+	ECLUSA_TEST_SETUP=cluster test/run $(LDFLAGS) -count=1 -timeout 20m ./test/chaos -run TestChaos
+
+# Kills processes at random under load, on each set-up in turn. SEED=0 draws a seed.
+SEED ?= 0
+KILLS ?= 200
+CHAOS = test/run $(LDFLAGS) -count=1 -timeout 2h -v ./test/chaos -run TestChaos -seed $(SEED) -kills $(KILLS)
+chaos: chaos-embedded chaos-cluster
+.PHONY: chaos-embedded chaos-cluster
+
+chaos-embedded: build
+	ECLUSA_TEST_SETUP= $(CHAOS)
+
+chaos-cluster: build bin/temporald
+	ECLUSA_TEST_SETUP=cluster $(CHAOS)
 
 bench: build
 	go test $(LDFLAGS) -run '^$$' -bench . -benchtime 1x -timeout 2h ./test/bench

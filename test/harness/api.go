@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,7 +44,12 @@ type Reply struct {
 
 // Send makes a request. It fails only if there is no answer.
 func (a API) Send(method, path, body string) (Reply, error) {
-	request, err := http.NewRequest(method, a.URL+path, strings.NewReader(body))
+	return a.SendContext(context.Background(), method, path, body)
+}
+
+// SendContext is Send that gives up when a context ends.
+func (a API) SendContext(ctx context.Context, method, path, body string) (Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, a.URL+path, strings.NewReader(body))
 	if err != nil {
 		return Reply{}, err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// balance returns an address that gives each connection to the next gateway.
-func balance(t testing.TB, gateways []string) string {
+// balance returns an address that gives each connection to the next of the servers that are up.
+func balance(t testing.TB, up func() []string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -20,7 +20,11 @@ func balance(t testing.TB, gateways []string) string {
 			if err != nil {
 				return
 			}
-			go forward(client, strings.TrimPrefix(gateways[n%len(gateways)], "http://"))
+			if urls := up(); len(urls) > 0 {
+				go forward(client, strings.TrimPrefix(urls[n%len(urls)], "http://"))
+			} else {
+				_ = client.Close()
+			}
 		}
 	}()
 	return "http://" + listener.Addr().String()
@@ -28,14 +32,14 @@ func balance(t testing.TB, gateways []string) string {
 
 func forward(client net.Conn, address string) {
 	defer client.Close()
-	gateway, err := net.Dial("tcp", address)
+	server, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
-	defer gateway.Close()
+	defer server.Close()
 	go func() {
-		_, _ = io.Copy(gateway, client)
-		_ = gateway.(*net.TCPConn).CloseWrite()
+		_, _ = io.Copy(server, client)
+		_ = server.(*net.TCPConn).CloseWrite()
 	}()
-	_, _ = io.Copy(client, gateway)
+	_, _ = io.Copy(client, server)
 }

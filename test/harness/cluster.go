@@ -1,7 +1,7 @@
 package harness
 
 import (
-	"bufio"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,6 +28,7 @@ type Cluster struct {
 	CatalogURL string
 	BigQuery   *bqserver.Server
 	Storage    *gcstest.Server
+	temporal   *Node
 	webURL     string
 	settings   []string
 	serving    atomic.Pointer[Server]
@@ -52,20 +53,25 @@ func newCluster(t testing.TB, dir string) *Cluster {
 	return c
 }
 
+// startTemporal returns an address that outlasts the process.
 func (c *Cluster) startTemporal(t testing.TB, dir string) (address string) {
 	path, err := temporald()
 	require.NoError(t, err)
-	cmd := exec.Command(path, append([]string{dir}, worker.SearchAttributes()...)...)
-	_, err = cmd.StdinPipe() // It ends with this process.
-	require.NoError(t, err)
-	stdout, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	t.Cleanup((&process{cmd: cmd}).kill)
-	lines := bufio.NewScanner(stdout)
-	require.True(t, lines.Scan(), "Temporal did not start")
-	address, c.webURL, _ = strings.Cut(lines.Text(), " ")
-	return address
+	c.temporal = &Node{Kind: "temporal", logPath: filepath.Join(t.TempDir(), "temporal.log"), addresses: 2, command: func() *exec.Cmd {
+		cmd := exec.Command(path, append([]string{dir}, worker.SearchAttributes()...)...)
+		_, _ = cmd.StdinPipe() // Without it the process ends at once, and with it, when this one does.
+		return cmd
+	}}
+	t.Cleanup(func() {
+		c.temporal.Kill()
+		if log, _ := os.ReadFile(c.temporal.logPath); t.Failed() && len(log) > 0 {
+			t.Logf("Temporal's log:\n%s", log)
+		}
+	})
+	require.NoError(t, c.temporal.Launch())
+	require.NoError(t, c.temporal.Await(t.Context()))
+	c.webURL = (*c.temporal.urls.Load())[1]
+	return strings.TrimPrefix(balance(t, urlsOf(c.temporal)), "http://")
 }
 
 // lend does for a cluster what a command does for a data directory: if nothing

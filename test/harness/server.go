@@ -63,7 +63,7 @@ func (i *Install) serveCluster(gateways, workers int, args ...string) *Server {
 	for _, gateway := range s.gateways {
 		s.Gateways = append(s.Gateways, gateway.urls[0])
 	}
-	s.URL, s.WebURL = balance(i.T, s.Gateways), i.Cluster.webURL
+	s.URL, s.WebURL = balance(i.T, func() []string { return s.Gateways }), i.Cluster.webURL
 	i.Cluster.serving.Store(s)
 	return s
 }

@@ -28,7 +28,7 @@ func serve(dir string) error {
 	}
 	web, err := temporalserver.StartWeb(temporalserver.WebConfig{Temporal: server.Address(), Namespace: namespace})
 	if err == nil {
-		fmt.Println(server.Address(), web.URL())
+		fmt.Printf("http://%s\n%s\n", server.Address(), web.URL())
 		_, err = io.Copy(io.Discard, os.Stdin)
 	}
 	return errors.Join(err, server.Close())
