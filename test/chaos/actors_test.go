@@ -16,25 +16,26 @@ import (
 
 // An actor takes one step after another, with a random rest between them.
 type actor struct {
-	longestRest time.Duration
+	// longestRest is in ticks. A sender has none, since it makes the ticks.
+	longestRest int
 	step        func(context.Context, *rand.Rand) error
 }
 
 // actors returns them in a fixed order, so that a seed gives each the same draws.
 func (in *installation) actors(agents []*agent) []actor {
-	all := []actor{{time.Second, func(ctx context.Context, _ *rand.Rand) error { return in.load(ctx, agents) }}}
+	all := []actor{{20, func(ctx context.Context, _ *rand.Rand) error { return in.load(ctx, agents) }}}
 	for _, a := range agents {
-		all = append(all, actor{1500 * time.Millisecond, a.step})
+		all = append(all, actor{25, a.step})
 	}
 	for _, t := range in.tenants {
-		all = append(all, actor{3 * time.Second, in.publisher(t)}, actor{3 * time.Second, in.consolidator(t)}, actor{time.Second, in.reader(t)})
+		all = append(all, actor{120, in.publisher(t)}, actor{120, in.consolidator(t)}, actor{30, in.reader(t)})
 		for _, table := range t.tables {
 			if table.fromFiles {
 				continue
 			}
 			// Senders have keys of their own, so a key's writes are in the order of their numbers. Runners compete for one model.
 			for _, keys := range []string{"a", "b"} {
-				all = append(all, actor{400 * time.Millisecond, in.sender(t, table, keys)}, actor{3 * time.Second, in.runner(t, table)})
+				all = append(all, actor{0, in.sender(t, table, keys)}, actor{120, in.runner(t, table)})
 			}
 		}
 	}
@@ -58,11 +59,11 @@ func (w write) json(n int, deletedField string) string {
 	return "[" + strings.Join(records, ",") + "]"
 }
 
-// sender never repeats a request, so none may be stored twice.
+// sender never repeats a request, so none may be stored twice. The slower the answer, the longer it rests.
 func (in *installation) sender(t *tenant, table *table, keyPrefix string) func(context.Context, *rand.Rand) error {
 	return func(ctx context.Context, random *rand.Rand) error {
 		w := drawWrite(random, keyPrefix)
-		n := table.history.add(w)
+		n, rest, began := table.history.add(w), upTo(random, 400*time.Millisecond), time.Now()
 		_, answered, err := t.try(ctx, "POST", harness.IntakePath(connector+"."+table.name), w.json(n, "mdmDeleted"))
 		if err != nil {
 			return err
@@ -74,7 +75,7 @@ func (in *installation) sender(t *tenant, table *table, keyPrefix string) func(c
 		table.history.acknowledge(n)
 		table.staging.arrived(n, w)
 		in.progress.add(acknowledgedRequests)
-		return nil
+		return pause(ctx, rest+min(4*time.Since(began), 10*time.Second))
 	}
 }
 
@@ -82,11 +83,9 @@ func (in *installation) runner(t *tenant, table *table) func(context.Context, *r
 	return func(ctx context.Context, random *rand.Rand) error {
 		task, err := t.run(ctx, table, random.IntN(3) == 0)
 		if task.Incremental {
-			in.progress.add(incrementalRuns)
-		} else {
-			in.progress.add(fullRuns)
+			return in.progress.count(incrementalRuns, err)
 		}
-		return err
+		return in.progress.count(fullRuns, err)
 	}
 }
 
@@ -107,8 +106,7 @@ func (t *tenant) run(ctx context.Context, table *table, full bool) (*pb.Task, er
 
 func (in *installation) publisher(t *tenant) func(context.Context, *rand.Rand) error {
 	return func(ctx context.Context, random *rand.Rand) error {
-		defer in.progress.add(publishes)
-		return t.publish(ctx, t.tables[random.IntN(len(t.tables))])
+		return in.progress.count(publishes, t.publish(ctx, t.tables[random.IntN(len(t.tables))]))
 	}
 }
 
@@ -129,20 +127,18 @@ func (t *tenant) publish(ctx context.Context, table *table) error {
 
 func (in *installation) consolidator(t *tenant) func(context.Context, *rand.Rand) error {
 	return func(ctx context.Context, _ *rand.Rand) error {
-		defer in.progress.add(consolidations)
 		task := &pb.Task{}
 		if err := t.call(ctx, "POST", "/api/v1/consolidations", &pb.StartConsolidationRequest{}, task); err != nil {
 			return err
 		}
-		return t.awaitTask(ctx, task)
+		return in.progress.count(consolidations, t.awaitTask(ctx, task))
 	}
 }
 
 func (in *installation) reader(t *tenant) func(context.Context, *rand.Rand) error {
 	return func(ctx context.Context, random *rand.Rand) error {
-		defer in.progress.add(reads)
 		table := t.tables[random.IntN(len(t.tables))]
 		_, err := t.read(ctx, []*view{table.staging, table.model}[random.IntN(2)])
-		return err
+		return in.progress.count(reads, err)
 	}
 }

@@ -39,7 +39,7 @@ func TestChaos(t *testing.T) {
 	for _, tenant := range in.tenants {
 		agents = append(agents, &agent{tenant: tenant, progress: progress})
 	}
-	require.NoError(t, act(t.Context(), seed, in.actors(agents), func(ctx context.Context) error { return k.rampage(ctx, in, *killsFlag) }))
+	require.NoError(t, in.act(t.Context(), seed, in.actors(agents), func(ctx context.Context) error { return k.rampage(ctx, in, *killsFlag) }))
 
 	// What came last has yet to reach the models. A full run would hide what the increments had missed.
 	require.NoError(t, in.load(t.Context(), agents))
@@ -65,14 +65,14 @@ func TestChaos(t *testing.T) {
 }
 
 // act keeps the actors going until meanwhile returns, and lets each finish its step. The first error stops all.
-func act(ctx context.Context, seed uint64, actors []actor, meanwhile func(context.Context) error) error {
+func (in *installation) act(ctx context.Context, seed uint64, actors []actor, meanwhile func(context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	acting, stop := context.WithCancel(ctx)
 	defer stop()
 	for i, a := range actors {
 		random := rand.New(rand.NewPCG(seed, uint64(i+1)))
 		group.Go(func() (err error) {
-			for err == nil && pause(acting, upTo(random, a.longestRest)) == nil {
+			for err == nil && in.progress.awaitTicks(acting, random.IntN(1+a.longestRest)) == nil && acting.Err() == nil {
 				err = a.step(ctx, random)
 			}
 			return err

@@ -16,7 +16,7 @@ import (
 )
 
 // patience is how long anything may take before it counts as stuck.
-const patience = 5 * time.Minute
+const patience = 10 * time.Minute
 
 func pause(ctx context.Context, d time.Duration) error {
 	select {
@@ -31,11 +31,11 @@ func pause(ctx context.Context, d time.Duration) error {
 func await(ctx context.Context, what string, done func(context.Context) (bool, error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("stuck: waited %s for %s", patience, what))
 	defer cancel()
-	for delay := 20 * time.Millisecond; ; delay = min(2*delay, 250*time.Millisecond) {
+	for began := time.Now(); ; {
 		if yes, err := done(ctx); yes || err != nil {
 			return err
 		}
-		if err := pause(ctx, delay); err != nil {
+		if err := pause(ctx, 20*time.Millisecond+min(time.Since(began)/10, time.Second)); err != nil {
 			return err
 		}
 	}

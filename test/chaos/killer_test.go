@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	longestCalm = 3 * time.Second
+	// longestCalm is in ticks.
+	longestCalm = 50
 	// killsPerCheck is how many kills may pass before every kind of work must have advanced.
 	killsPerCheck = 25
 	// mercyAfter is the age at which a task is left to finish. A stage fails for good once eight of its
@@ -125,7 +126,7 @@ func (k *killer) rampage(ctx context.Context, in *installation, kills int) error
 			}
 			checked, before = len(k.kills), in.progress.snapshot()
 		}
-		if err := errors.Join(in.awaitOldTasks(ctx), pause(ctx, upTo(k.random, longestCalm))); err != nil {
+		if err := errors.Join(in.awaitOldTasks(ctx), in.progress.awaitTicks(ctx, k.random.IntN(longestCalm))); err != nil {
 			return err
 		}
 		if err := k.strike(ctx); err != nil {

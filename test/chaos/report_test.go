@@ -37,6 +37,14 @@ type tally struct {
 
 func (t *tally) add(what string) { t.addMany(what, 1) }
 
+// count adds some work unless it failed, and passes its error on.
+func (t *tally) count(what string, err error) error {
+	if err == nil {
+		t.add(what)
+	}
+	return err
+}
+
 func (t *tally) addMany(what string, n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -47,6 +55,12 @@ func (t *tally) snapshot() map[string]int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return maps.Clone(t.counts)
+}
+
+// awaitTicks measures time in acknowledged requests, so that a slow machine is asked for less, and is killed less often.
+func (t *tally) awaitTicks(ctx context.Context, ticks int) error {
+	goal := t.snapshot()[acknowledgedRequests] + ticks
+	return await(ctx, "intake", func(context.Context) (bool, error) { return t.snapshot()[acknowledgedRequests] >= goal, nil })
 }
 
 // awaitAdvance returns once there is more of every kind of work than in a snapshot.
