@@ -25,7 +25,7 @@ type actor struct {
 func (in *installation) actors(agents []*agent) []actor {
 	all := []actor{{20, func(ctx context.Context, _ *rand.Rand) error { return in.load(ctx, agents) }}}
 	for _, a := range agents {
-		all = append(all, actor{25, a.step})
+		all = append(all, actor{15, a.step})
 	}
 	for _, t := range in.tenants {
 		all = append(all, actor{120, in.publisher(t)}, actor{120, in.consolidator(t)}, actor{30, in.reader(t)})

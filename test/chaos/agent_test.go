@@ -37,12 +37,13 @@ func (a *agent) step(_ context.Context, random *rand.Rand) error {
 	f := file{table: tables[random.IntN(len(tables))], write: drawWrite(random, "f")}
 	f.n = f.table.history.add(f.write)
 	switch draw, pick := random.IntN(10), random.Int(); {
-	case draw < 2:
+	case draw < 2 || f.n == 1: // so that even a short run has a file that can be late
 		a.held = append(a.held, f)
 		return nil
-	case draw < 4 && len(a.held) > 3:
-		late := a.held[0]
-		a.held = a.held[1:]
+	case draw < 4 && len(a.held) > 0 && a.loaded > 0:
+		i := pick % len(a.held)
+		late := a.held[i]
+		a.held = slices.Delete(a.held, i, i+1)
 		a.progress.add(lateFiles)
 		if err := a.drop(late); err != nil {
 			return err
