@@ -2,14 +2,18 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
+	"google.golang.org/grpc/codes"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/run"
+	"github.com/eclusa-data/eclusa/internal/task"
 	"github.com/eclusa-data/eclusa/workflows"
 )
 
@@ -43,7 +47,7 @@ func (o Orchestrator) Start(ctx context.Context, task catalog.Task, tenant catal
 		EnableEagerStart:         true, // where this process has a worker, the first step skips the queue
 		Priority:                 workflows.TurnOf(ref.Tenant),
 	}, start.Workflow, ref)
-	return err
+	return markOutage(err)
 }
 
 // Cancel implements task.Orchestrator.
@@ -55,6 +59,14 @@ func (o Orchestrator) Cancel(ctx context.Context, task catalog.Task) error {
 	err = c.CancelWorkflow(ctx, run.RefOf(task).ID(), "")
 	if isAbsent(err) {
 		return nil
+	}
+	return markOutage(err)
+}
+
+func markOutage(err error) error {
+	code := serviceerror.ToStatus(err).Code()
+	if code == codes.Unavailable || code == codes.DeadlineExceeded || errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w: %w", task.ErrUnreachable, err)
 	}
 	return err
 }

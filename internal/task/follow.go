@@ -29,7 +29,7 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 		}
 		if reported.ID == "" {
 			// A stack that started for one command has run no jobs until now.
-			if err := s.drive(ctx, task, actor.Tenant); err != nil {
+			if err := s.offer(ctx, task, actor.Tenant); err != nil {
 				return err
 			}
 		}

@@ -23,6 +23,9 @@ type Orchestrator interface {
 	Cancel(ctx context.Context, task catalog.Task) error
 }
 
+// ErrUnreachable marks the error of an Orchestrator that is down, or too slow to answer.
+var ErrUnreachable = errors.New("the orchestrator did not answer")
+
 // Service manages tasks.
 type Service struct {
 	Catalog      *catalog.Catalog
@@ -107,7 +110,7 @@ func (s Service) Start(ctx context.Context, actor catalog.Actor, action string, 
 	if err != nil {
 		return task, err
 	}
-	return task, s.drive(ctx, task, actor.Tenant)
+	return task, s.offer(ctx, task, actor.Tenant)
 }
 
 func checkPublished(ctx context.Context, q catalog.Queries, tenant, name string) error {
@@ -178,7 +181,16 @@ func (s Service) change(ctx context.Context, actor catalog.Actor, id, action str
 	if err != nil {
 		return task, err
 	}
-	return task, s.drive(ctx, task, actor.Tenant)
+	return task, s.offer(ctx, task, actor.Tenant)
+}
+
+// offer is drive for a request that is already recorded. Resume will pass it on after an
+// outage, so an error would tell the caller to ask again for what is going to happen.
+func (s Service) offer(ctx context.Context, task catalog.Task, tenant catalog.Tenant) error {
+	if err := s.drive(ctx, task, tenant); !errors.Is(err, ErrUnreachable) {
+		return err
+	}
+	return nil
 }
 
 const driveTimeout = time.Minute
