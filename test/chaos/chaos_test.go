@@ -31,7 +31,7 @@ func TestChaos(t *testing.T) {
 	defer func() { t.Log(progress) }()
 	hooks := newReceiver(t, progress)
 	fleet := harness.NewFleet(t, "ECLUSA_ALLOW_ADDRESSES="+strings.TrimPrefix(hooks.url, "http://"))
-	k := &killer{nodes: fleet.Nodes, random: rand.New(rand.NewPCG(seed, 0)), startTimes: map[*harness.Node]time.Duration{}}
+	k := &killer{nodes: fleet.Nodes, logf: t.Logf, random: rand.New(rand.NewPCG(seed, 0)), startTimes: map[*harness.Node]time.Duration{}}
 	require.NoError(t, k.firstStart(t.Context(), *killsFlag/4))
 
 	in := install(fleet, hooks, progress)

@@ -13,7 +13,7 @@ import (
 
 const (
 	// longestCalm is in ticks.
-	longestCalm = 50
+	longestCalm = 40
 	// killsPerCheck is how many kills may pass before every kind of work must have advanced.
 	killsPerCheck = 25
 	// mercyAfter is the age at which a task is left to finish. A stage fails for good once eight of its
@@ -31,7 +31,10 @@ type kill struct {
 type killer struct {
 	nodes  []*harness.Node
 	random *rand.Rand
+	logf   func(format string, args ...any)
 	kills  []kill
+	// due is the rest of a shuffle of the nodes, so that a short run misses none.
+	due []int
 	// startTimes are how long each node last took to be ready, so that kills hit all of a start-up on any machine.
 	startTimes map[*harness.Node]time.Duration
 }
@@ -90,7 +93,11 @@ func (k *killer) firstStart(ctx context.Context, most int) error {
 
 // strike kills a node or two, and starts them again. Some are killed once more as they start, or just after.
 func (k *killer) strike(ctx context.Context) error {
-	victims := []int{k.random.IntN(len(k.nodes))}
+	if len(k.due) == 0 {
+		k.due = k.random.Perm(len(k.nodes))
+	}
+	victims := []int{k.due[0]}
+	k.due = k.due[1:]
 	if k.random.IntN(4) == 0 {
 		victims = append(victims, k.random.IntN(len(k.nodes)))
 	}
@@ -124,6 +131,7 @@ func (k *killer) rampage(ctx context.Context, in *installation, kills int) error
 			if err := in.progress.awaitAdvance(ctx, before); err != nil {
 				return err
 			}
+			k.logf("%d kills after %s", len(k.kills), time.Since(k.kills[0].at).Round(time.Second))
 			checked, before = len(k.kills), in.progress.snapshot()
 		}
 		if err := errors.Join(in.awaitOldTasks(ctx), in.progress.awaitTicks(ctx, k.random.IntN(longestCalm))); err != nil {
