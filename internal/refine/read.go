@@ -47,6 +47,7 @@ func (j *Job) read(ctx context.Context, table medallion.Table, last plan.Extract
 	if shared, found := j.Reads[same]; found {
 		return shared, nil
 	}
+	j.loaded = j.loaded || table.Source.Staging == ""
 	switch {
 	case table.Source.Staging != "":
 		read.Table, err = j.readStaging(ctx, table.Source.Staging, request)

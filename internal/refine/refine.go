@@ -43,6 +43,9 @@ type Job struct {
 	Lines []catalog.LogLine
 	// Drift is what Build found.
 	Drift []plan.Drift
+
+	// loaded is set once it has read files or a connection, where an earlier try may have found other rows.
+	loaded bool
 }
 
 // Build makes and checks one table. Any other scratch table that it leaves is ReadTable(scratch).
@@ -123,6 +126,9 @@ func (j *Job) build(ctx context.Context, node medallion.Node, scratch string) (p
 }
 
 func (j *Job) query(scope warehouse.Scope, sql string) warehouse.Query {
+	if j.loaded {
+		sql = warehouse.Anew(sql)
+	}
 	return warehouse.Query{
 		Tenant: j.Task.TenantID, SQL: sql, Scope: scope, Batch: true,
 		Functions: j.Functions, MaxBytesBilled: j.Spec.MaxBytesBilled, Now: j.now(),

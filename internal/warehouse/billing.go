@@ -51,8 +51,8 @@ type Work struct {
 }
 
 // Anew gives a statement a text of its own, so that it rejoins no job. It suits a query
-// that one Work may ask twice, and whose tables may change in between.
-func Anew(sql string) string { return "-- " + rand.Text() + "\n" + sql }
+// that one Work may ask twice, and whose tables may change in between. Its lines keep their numbers.
+func Anew(sql string) string { return sql + "\n-- " + rand.Text() }
 
 type workKey struct{}
 

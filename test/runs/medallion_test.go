@@ -3,6 +3,7 @@ package runs
 import (
 	"archive/zip"
 	"context"
+	"io"
 	"math"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/eclusa-data/eclusa/internal/plan"
 	"github.com/eclusa-data/eclusa/internal/run"
 	"github.com/eclusa-data/eclusa/internal/scope"
+	"github.com/eclusa-data/eclusa/internal/shadow"
 	"github.com/eclusa-data/eclusa/internal/task"
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
@@ -192,6 +194,44 @@ func TestAMedallionDraftIsShadowedAndRolledBack(t *testing.T) {
 	assert.Equal(t, twoSalesGold, f.rows(goldRows))
 	_, err := f.query("SELECT * FROM gold_everything")
 	assert.ErrorContains(t, err, "not found")
+}
+
+// breaksAt fails the build that reads a table.
+type breaksAt struct {
+	warehouse.Warehouse
+	table string
+}
+
+func (w breaksAt) Build(ctx context.Context, query warehouse.Query, scratch string) (warehouse.Built, error) {
+	if strings.Contains(query.SQL, w.table) {
+		return warehouse.Built{}, io.ErrUnexpectedEOF
+	}
+	return w.Warehouse.Build(ctx, query, scratch)
+}
+
+func TestARepeatedShadowComparesBothSidesOnOneRead(t *testing.T) {
+	onBothWarehouses(t, func(base *fixture) {
+		f := medallionFixture{base, &bucket.Opener{Dir: base.TempDir()}}
+		f.connect()
+		f.declare()
+		f.draft("label: Total", "label: Sum")
+		f.upload(salesHeader + "1;a;1,50;1\n")
+		ref := f.startShadow()
+		ctx := warehouse.WithWork(f.Context(), warehouse.Work{Task: ref.Task, Attempt: ref.Attempt})
+		require.NoError(f, f.shadows().Begin(ctx, ref))
+		broken := f.shadows()
+		broken.Warehouse = breaksAt{f.Warehouse, "gold_shops"}
+		require.ErrorIs(f, broken.Build(ctx, ref, shadow.Draft), io.ErrUnexpectedEOF)
+
+		f.upload(salesHeader + "1;a;7,25;1\n")
+		require.NoError(f, f.shadows().Build(ctx, ref, shadow.Draft))
+		ended, tables := f.completeShadow(ref)
+		require.Equal(f, catalog.Completed, ended.Status, ended.Error)
+		require.Len(f, tables, 3)
+		for _, table := range tables {
+			assert.Equal(f, [4]int64{0, 0, 0, 1}, [4]int64{table.Added, table.Removed, table.Changed, table.Unchanged}, table.Name)
+		}
+	})
 }
 
 func TestAMedallionTableTakesNoNameThatIsInUse(t *testing.T) {
