@@ -31,9 +31,9 @@ func Merge(ctx context.Context, w warehouse.Warehouse, request Request, old, fre
 	}
 	tables := warehouse.Relations{"old": old.widened(merged.Columns, fresh), "fresh": fresh.widened(merged.Columns, fresh)}
 	key = slices.DeleteFunc(slices.Clone(key), func(name string) bool { return !merged.Has(name) })
-	// A retry may have read other rows.
-	sql := warehouse.Anew(merged.merging(key, ordered, old.Sequence))
-	built, err := w.Build(ctx, request.query(tables, sql), request.Scratch)
+	query := request.query(tables, merged.merging(key, ordered, old.Sequence))
+	query.Anew = true // a retry may have read other rows
+	built, err := w.Build(ctx, query, request.Scratch)
 	if err != nil {
 		return Table{}, err
 	}

@@ -134,7 +134,7 @@ func (t turn) compare(ctx context.Context, d catalog.Destination, limits Limits)
 		}
 		scope["dead"] = warehouse.Relation{Table: dead.Table}
 	}
-	built, err := t.Warehouse.Build(ctx, warehouse.Query{Tenant: d.TenantID, SQL: warehouse.Anew(c.sql()), Scope: scope, Batch: true}, scratch)
+	built, err := t.Warehouse.Build(ctx, warehouse.Query{Tenant: d.TenantID, Anew: true, SQL: c.sql(), Scope: scope, Batch: true}, scratch)
 	if err != nil {
 		return err
 	}

@@ -100,8 +100,8 @@ func (r *round) read(ctx context.Context, changes int64, yield func(cut) bool) e
 	query := warehouse.Query{
 		Tenant: r.to.TenantID, Scope: warehouse.Relations{"outbox": {Table: table}}, Batch: true,
 		// An earlier job's result may have expired.
-		SQL: warehouse.Anew(fmt.Sprintf("SELECT %s FROM outbox WHERE position > %d AND position <= %d ORDER BY position",
-			strings.Join(names, ", "), outbox.Settled, outbox.Settled+changes)),
+		Anew: true, SQL: fmt.Sprintf("SELECT %s FROM outbox WHERE position > %d AND position <= %d ORDER BY position",
+			strings.Join(names, ", "), outbox.Settled, outbox.Settled+changes),
 	}
 	var next cut
 	var bytes int64

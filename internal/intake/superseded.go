@@ -141,7 +141,7 @@ func (s Service) eachVersion(ctx context.Context, tenant string, table warehouse
 		return err
 	}
 	sql := fmt.Sprintf("SELECT %s, %s, %s FROM stg_versions WHERE %s", warehouse.ColumnID, staging.ColumnBatchID, staging.ColumnBatchSequence, condition)
-	query := warehouse.Query{Tenant: tenant, SQL: warehouse.Anew(sql), Scope: warehouse.Relations{"stg_versions": {Table: table}}, Batch: true}
+	query := warehouse.Query{Tenant: tenant, Anew: true, SQL: sql, Scope: warehouse.Relations{"stg_versions": {Table: table}}, Batch: true}
 	for rows, err := range warehouse.Pages(ctx, s.Store, query, pageRows) {
 		if err != nil {
 			return err

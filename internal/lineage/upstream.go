@@ -201,7 +201,7 @@ func (g *Graph) hasOrphans(ctx context.Context, name string) (bool, error) {
 	}
 	page, err := s.Warehouse.Query(ctx, warehouse.Query{
 		Tenant: s.Tenant, Scope: warehouse.Relations{"model": {Table: target.Stored()}}, Batch: true,
-		SQL: warehouse.Anew(fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM model GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter)),
+		Anew: true, SQL: fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM model GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter),
 	}, len(g.history.began)+1)
 	if err != nil || page.NextToken != "" {
 		return true, err

@@ -126,11 +126,8 @@ func (j *Job) build(ctx context.Context, node medallion.Node, scratch string) (p
 }
 
 func (j *Job) query(scope warehouse.Scope, sql string) warehouse.Query {
-	if j.loaded {
-		sql = warehouse.Anew(sql)
-	}
 	return warehouse.Query{
-		Tenant: j.Task.TenantID, SQL: sql, Scope: scope, Batch: true,
+		Tenant: j.Task.TenantID, SQL: sql, Scope: scope, Batch: true, Anew: j.loaded,
 		Functions: j.Functions, MaxBytesBilled: j.Spec.MaxBytesBilled, Now: j.now(),
 	}
 }

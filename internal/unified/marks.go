@@ -42,7 +42,7 @@ func (s Service) stillNeeded(ctx context.Context, i catalog.Installation, m cata
 	}
 	writers, err := warehouse.AllRows(ctx, s.Warehouse, warehouse.Query{
 		Tenant: i.CustomerID, Scope: warehouse.Relations{"stg_fed": {Table: table}}, Batch: true,
-		SQL: warehouse.Anew(fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM stg_fed GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter)),
+		Anew: true, SQL: fmt.Sprintf("SELECT IFNULL(%s, ''), MIN(%s) FROM stg_fed GROUP BY 1", warehouse.ColumnPipeline, warehouse.ColumnCounter),
 	})
 	if err != nil {
 		return nil, err

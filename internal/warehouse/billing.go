@@ -2,7 +2,6 @@ package warehouse
 
 import (
 	"context"
-	"crypto/rand"
 )
 
 // Billed is a warehouse whose queries are jobs: they cost money, and outlive the process that started them.
@@ -49,10 +48,6 @@ type Work struct {
 	Task    string
 	Attempt int
 }
-
-// Anew gives a statement a text of its own, so that it rejoins no job. It suits a query
-// that one Work may ask twice, and whose tables may change in between. Its lines keep their numbers.
-func Anew(sql string) string { return sql + "\n-- " + rand.Text() }
 
 type workKey struct{}
 

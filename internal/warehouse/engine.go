@@ -40,6 +40,9 @@ type Query struct {
 	Wrote func(name string)
 	// Batch gives it the long time limit of a run.
 	Batch bool
+	// Anew marks a single query that one Work may ask twice, and whose tables may change in between.
+	// It rejoins no job, and stops any earlier one that is still building the same table.
+	Anew bool
 	// Preludes run first, and may write. The script sees their temporary objects and variables.
 	Preludes []string
 	// Once, if set, names the execution. A repeat skips the writes that have landed, as far

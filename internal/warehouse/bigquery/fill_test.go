@@ -102,3 +102,16 @@ func TestKeepIsRepeatedAndLaidOut(t *testing.T) {
 		assert.Equal(t, []string{"v"}, found.Clustering.Fields)
 	}
 }
+
+func TestATableBuiltAnewStopsTheEarlierBuild(t *testing.T) {
+	r := newRig(t)
+	build := func(ctx context.Context, w *Warehouse, value string) error {
+		_, err := w.Build(ctx, warehouse.Query{Tenant: rigTenant, SQL: "SELECT '" + value + "'", Anew: true}, filledTable)
+		return err
+	}
+	hold := r.interrupt(r.work("task"), "earlier", func(ctx context.Context) error { return build(ctx, r.w, "earlier") })
+	require.NoError(t, build(r.work("task"), r.other, "later"))
+	assert.Equal(t, "stopped", r.jobs("earlier")[0].Reason)
+	hold.Release()
+	assert.Equal(t, []any{"later"}, r.firstColumn(r.w.working(rigTenant, filledTable)))
+}

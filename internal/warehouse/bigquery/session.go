@@ -28,7 +28,7 @@ type session struct {
 	w      *Warehouse
 	script script.Session
 	work   warehouse.Work
-	// identity is a hash of the call within its Work, and random outside one.
+	// identity is a hash of the call within its Work, and random outside one or for a query asked anew.
 	identity string
 
 	// objects are made from definitions, as the catalog last gave them.
@@ -66,7 +66,7 @@ func (s *session) execute(ctx context.Context) error {
 }
 
 func (s *session) identify(ctx context.Context) error {
-	if s.work = warehouse.WorkOf(ctx); s.work.Task == "" {
+	if s.work = warehouse.WorkOf(ctx); s.work.Task == "" || s.script.Anew {
 		s.identity = catalog.NewID()
 		return nil
 	}

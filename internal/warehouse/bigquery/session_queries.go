@@ -37,7 +37,11 @@ func (s *session) Query(ctx context.Context, statement googlesql.Statement, quer
 	if s.buffer != nil && s.destination == nil {
 		name = s.name()
 	}
-	done, err := s.look(ctx, job{Name: name, Destination: s.destination}, r, text)
+	j := job{Name: name, Destination: s.destination}
+	if s.script.Anew && s.destination != nil {
+		j.Name, j.supersedes = "build/"+s.destination.TableID, true
+	}
+	done, err := s.look(ctx, j, r, text)
 	if err == nil {
 		s.result, s.lastText = done, text
 	}
