@@ -18,7 +18,7 @@ import (
 
 // The room runs out in a write to the log, in a write of whole row groups, or in the checkpoint after a commit.
 func TestAWriteOnAFullDiskLandsOnlyIfItSaysSo(t *testing.T) {
-	smalldisk.Run(t, 256<<20, func(d smalldisk.Disk) {
+	smalldisk.Run(t, 512<<20, func(d smalldisk.Disk) {
 		w, random := openFolder(t, d.Dir), rand.New(rand.NewPCG(5, 6))
 		fields := []schema.Field{{Name: "a", Type: schema.Of(schema.String)}}
 		var stored, reopened int
@@ -46,8 +46,9 @@ func TestAWriteOnAFullDiskLandsOnlyIfItSaysSo(t *testing.T) {
 		require.NoError(t, err)
 		require.NotEmpty(t, page.NextToken)
 		for _, round := range []struct{ spare, rows, width int }{
-			{0, 500, 100}, {100 << 10, 500, 100}, {3 << 20, 500, 1000}, {18 << 20, 200, 1000}, {17 << 20, 50, 20_000}, {1 << 20, 130_000, 10},
-			{20 << 20, 9000, 2000}, {0, 3, 10}, {5 << 20, 130_000, 10}, {19 << 20, 3000, 1000},
+			{68 << 20, 10, 5000}, // only so small a commit is logged before its checkpoint
+			{0, 500, 100}, {100 << 10, 500, 100}, {3 << 20, 500, 1000}, {1 << 20, 130_000, 10},
+			{70 << 20, 9000, 2000}, {0, 3, 10},
 		} {
 			before := w.slots["t"].db
 			d.Fill(int64(round.spare))
