@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -31,6 +32,15 @@ func awaitEnd(t *testing.T, api harness.API, id string) {
 		return task.EndTime != nil
 	})
 	assert.Equal(t, pb.Task_COMPLETED, task.Status, task.Error)
+}
+
+// emptyLog makes a SQLite database's next write need room. Otherwise it may write over its old log for ever.
+func emptyLog(t *testing.T, path string) {
+	db, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	require.NoError(t, err)
 }
 
 func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
@@ -86,6 +96,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 
 		t.Log("The disk fills under a run")
 		inFlight := startSlowly("first")
+		emptyLog(t, filepath.Join(install.Dir, "temporal", "temporal.db"))
 		d.Fill(0)
 		sendUntilRefused("full")
 		holdsWhatWasAcknowledged()
@@ -108,7 +119,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 			}
 		}
 		assert.Contains(t, server.Fail("apply", harness.Example(), "--tenant", "late"), disk.Full)
-		until(t, "the run waits", func() bool { return strings.Contains(server.Log(), waiting) })
+		until(t, "Temporal cannot write", func() bool { return strings.Contains(server.Log(), "UpdateWorkflowExecution") })
 		// Longer than a worker may go without a heartbeat, which Temporal cannot store.
 		time.Sleep(11 * time.Second)
 		holdsWhatWasAcknowledged()
