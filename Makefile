@@ -1,6 +1,9 @@
 # Without the symbol table, the link takes half the time.
 LDFLAGS := -ldflags='-s -w'
 
+# The compiler and the linker collect less garbage. The limit keeps the analyzer's compilation at the memory that it needs anyway.
+GO_BUILD := GOGC=300 GOMEMLIMIT=5GiB go build
+
 # What `eclusa version` prints. It holds no time, so an unchanged tree is not linked again.
 COMMIT := $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*')
 PREFIX ?= $(HOME)/.local
@@ -10,10 +13,10 @@ PREFIX ?= $(HOME)/.local
 build: bin/eclusa
 
 bin/eclusa:
-	go build -ldflags='-s -w -X main.commit=$(COMMIT)' -o $@ ./cmd/eclusa
+	$(GO_BUILD) -ldflags='-s -w -X main.commit=$(COMMIT)' -o $@ ./cmd/eclusa
 
 bin/temporald:
-	go build $(LDFLAGS) -o $@ ./test/temporald
+	$(GO_BUILD) $(LDFLAGS) -o $@ ./test/temporald
 
 install: build
 	deploy/package install "$(DESTDIR)" "$(PREFIX)"
@@ -51,9 +54,11 @@ chaos-embedded: build
 chaos-cluster: build bin/temporald
 	ECLUSA_TEST_SETUP=cluster $(CHAOS)
 
-bench: build
-	go test $(LDFLAGS) -run '^$$' -bench . -benchtime 1x -timeout 2h ./test/bench
-	go test $(LDFLAGS) -run '^$$' -bench TPCH -benchtime 12x -timeout 2h ./internal/warehouse/duckdb
+# BENCH picks benchmarks by a regular expression.
+BENCH ?= .
+bench: build bin/temporald
+	go test $(LDFLAGS) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./test/bench
+	! echo TPCH | grep -qE '$(BENCH)' || go test $(LDFLAGS) -run '^$$' -bench TPCH -benchtime 12x -timeout 2h ./internal/warehouse/duckdb
 
 # Needs buf on the PATH; the plugins are pinned in tools/go.mod.
 generate:
