@@ -32,7 +32,7 @@ func (s *statements) find(ctx context.Context, query string) *sql.Stmt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if first := s.prepared[query]; first != nil {
-		_ = statement.Close() // it has not been used
+		defer statement.Close()
 		return first
 	}
 	s.prepared[query] = statement

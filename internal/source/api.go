@@ -125,7 +125,7 @@ func (a *apiRead) land(ctx context.Context, pages *pager) error {
 	if err := a.landing.flush(ctx); err != nil {
 		return err
 	}
-	a.extract.notef("%s: %s in %s landed in %s", a.table.Name, english.Plural(int(a.landing.rows), "row", ""), english.Plural(number, "page", ""), a.landing.folder)
+	a.extract.notef("%s: %s in %s landed in %s", a.table.Name, english.Plural(a.landing.rows, "row", ""), english.Plural(number, "page", ""), a.landing.folder)
 	if total > a.landing.rows {
 		a.extract.warnf("the API gave %d rows of %s, but a total of %d: check the paging, and its first page", a.landing.rows, a.table.Name, total)
 	}

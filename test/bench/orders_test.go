@@ -19,10 +19,9 @@ import (
 // orders is a workload, by its number of records.
 type orders int
 
-const (
-	standard     orders = 1_000_000
-	versionsEach        = 3
-)
+const standard orders = 1_000_000
+
+const versionsEach = 3
 
 var project = map[string]string{
 	"eclusa.yaml": `
