@@ -130,7 +130,7 @@ func BenchmarkMedallion(b *testing.B) {
 	file, want := writeSales(b)
 	project := harness.Folder(b, map[string]string{"eclusa.yaml": "pipelines: [sales.yaml]", "sales.yaml": salesPipeline})
 	f := figure{work: "Medallion", target: 1.5}
-	for range 3 {
+	for range 5 {
 		server := harness.NewInstall(b).Serve()
 		server.Run("apply", project)
 		server.Run("pipeline", "publish", "sales")

@@ -47,7 +47,7 @@ func (f *figure) report(b *testing.B) {
 	} else if ratio > f.target {
 		verdict = "missed"
 	}
-	b.Logf("%s: from %s; floor: from %s", f.work, spread(f.ours), spread(f.floor))
+	b.Logf("%s: %s; floor: %s", f.work, spread(f.ours), spread(f.floor))
 	report = append(report, fmt.Sprintf("%s\t%s\t%s\t%.2f\t%s\t%d MB\t%s", f.work, rounded(ours), rounded(floor), ratio, target, f.peak/1e6, verdict))
 }
 
@@ -59,7 +59,7 @@ func rounded(took time.Duration) string {
 }
 
 func spread(times []time.Duration) string {
-	return rounded(slices.Min(times)) + " to " + rounded(slices.Max(times))
+	return fmt.Sprintf("%s (%s to %s)", rounded(median(times)), rounded(slices.Min(times)), rounded(slices.Max(times)))
 }
 
 func percentile(times []time.Duration, percent int) time.Duration {
