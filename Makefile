@@ -1,9 +1,6 @@
 # Without the symbol table, the link takes half the time.
 LDFLAGS := -ldflags='-s -w'
 
-# The compiler and the linker collect less garbage. The limit keeps the analyzer's compilation at the memory that it needs anyway.
-GO_BUILD := GOGC=300 GOMEMLIMIT=5GiB go build
-
 # What `eclusa version` prints. It holds no time, so an unchanged tree is not linked again.
 COMMIT := $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*')
 PREFIX ?= $(HOME)/.local
@@ -13,10 +10,10 @@ PREFIX ?= $(HOME)/.local
 build: bin/eclusa
 
 bin/eclusa:
-	$(GO_BUILD) -ldflags='-s -w -X main.commit=$(COMMIT)' -o $@ ./cmd/eclusa
+	go build -ldflags='-s -w -X main.commit=$(COMMIT)' -o $@ ./cmd/eclusa
 
 bin/temporald:
-	$(GO_BUILD) $(LDFLAGS) -o $@ ./test/temporald
+	go build $(LDFLAGS) -o $@ ./test/temporald
 
 install: build
 	deploy/package install "$(DESTDIR)" "$(PREFIX)"
