@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"go.uber.org/zap"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
@@ -31,10 +32,8 @@ func (a *Runs) outlastFullDisk(ctx context.Context, ref run.Ref, stage func(cont
 		_ = a.Runner.Change(ctx, ref, func(q catalog.Queries, task *catalog.Task) error {
 			return q.Log(ctx, *task, catalog.Warn, "Waiting: the server's disk is full, and the task goes on once its operator has made room")
 		})
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := gax.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

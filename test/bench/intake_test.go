@@ -97,7 +97,7 @@ func BenchmarkHTTPIntake(b *testing.B) {
 			}
 			require.NoError(b, sending.Wait())
 		})
-		f.held(peakMemory(server.PID()))
+		f.held(harness.PeakMemory(server.PID()))
 		server.Kill()
 		server = server.Serve()
 		countStaged(b, server.API(key), standard.rows())

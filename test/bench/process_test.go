@@ -2,9 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"fmt"
-	"os"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -13,15 +10,6 @@ import (
 
 	"github.com/eclusa-data/eclusa/test/harness"
 )
-
-// peakMemory is the most that a running process has held, or 0 off Linux.
-// The figure that wait gives is no use here: it starts from the parent's, which runs the floors.
-func peakMemory(pid int) (kilobytes int64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &kilobytes)
-	return kilobytes << 10
-}
 
 // sample reads a gauge until stop is called, which returns its highest value.
 func sample(gauge func() int64) (stop func() int64) {
@@ -52,7 +40,7 @@ func alone(b *testing.B, install *harness.Install, args ...string) (took time.Du
 	cmd.Stdout, cmd.Stderr = &output, &output
 	start := time.Now()
 	require.NoError(b, cmd.Start())
-	stop := sample(func() int64 { return peakMemory(cmd.Process.Pid) })
+	stop := sample(func() int64 { return harness.PeakMemory(cmd.Process.Pid) })
 	err := cmd.Wait()
 	took, peak = time.Since(start), stop()
 	require.NoError(b, err, output.String())
@@ -62,5 +50,5 @@ func alone(b *testing.B, install *harness.Install, args ...string) (took time.Du
 // stop ends a server, and returns its peak memory.
 func stop(server *harness.Server) int64 {
 	defer server.Stop()
-	return peakMemory(server.PID())
+	return harness.PeakMemory(server.PID())
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -37,10 +36,7 @@ func prepare(b *testing.B, api harness.API) {
 func BenchmarkScheduledTenants(b *testing.B) {
 	server := harness.NewInstall(b).Serve()
 	admin, pid := server.API(server.Key("organization-admin")), server.PID()
-	mostFiles := sample(func() int64 {
-		files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-		return int64(len(files))
-	})
+	mostFiles := sample(func() int64 { return int64(harness.OpenFiles(pid)) })
 	inEach := func(work func(name string, api harness.API)) time.Duration {
 		return timed(func() {
 			var working errgroup.Group

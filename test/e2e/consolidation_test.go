@@ -81,8 +81,7 @@ func TestConsolidatingFiveHundredTenantsStaysBounded(t *testing.T) {
 		select {
 		case report = <-done:
 		case <-time.After(50 * time.Millisecond):
-			files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", server.PID())) // Linux only
-			mostFiles = max(mostFiles, len(files))
+			mostFiles = max(mostFiles, harness.OpenFiles(server.PID()))
 		}
 	}
 	assert.Equal(t, tenants, strings.Count(report, "3 -> 1"))

@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -22,27 +19,15 @@ import (
 // memoryCap is what the whole server may ever hold while it refuses. Each bomb inflates to twice as much.
 const memoryCap = 2 << 30
 
-var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+)`)
-
-// peakMemory is the process's own, or 0 once it has ended. What wait reports would include this test's, from before the exec.
-func peakMemory(pid int) int {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	var kilobytes int
-	if match := peakLine.FindSubmatch(status); match != nil {
-		kilobytes, _ = strconv.Atoi(string(match[1]))
-	}
-	return kilobytes << 10
-}
-
 // capMemory kills a server that passes the cap, as a container's limit would. An rlimit would count memory that is only reserved.
 func capMemory(t *testing.T, server *harness.Server) {
 	pid := server.PID()
-	require.Positive(t, peakMemory(pid))
+	require.Positive(t, harness.PeakMemory(pid))
 	var watching sync.WaitGroup
 	t.Cleanup(watching.Wait)
 	watching.Go(func() {
 		for ; t.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
-			if peak := peakMemory(pid); peak > memoryCap {
+			if peak := harness.PeakMemory(pid); peak > memoryCap {
 				t.Errorf("the server was killed, as it held %d MiB", peak>>20)
 				server.Kill()
 				return
@@ -88,9 +73,9 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 			reply := api.For(t).Do(method, path, body)
 			assert.Equal(t, status, reply.Status)
 			assert.Regexp(t, message, reply.Body[:min(len(reply.Body), 2500)])
-			peak := peakMemory(server.PID())
+			peak := harness.PeakMemory(server.PID())
 			t.Logf("peak memory so far: %d MiB", peak>>20)
-			assert.Less(t, peak, memoryCap)
+			assert.Less(t, peak, int64(memoryCap))
 		})
 	}
 	intake := func(name, body, message string) {

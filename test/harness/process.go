@@ -71,8 +71,9 @@ func (p *process) stop() error {
 	return p.cmd.Wait()
 }
 
-// PeakMemory returns the largest resident size of a command that has ended, in bytes.
-func PeakMemory(cmd *exec.Cmd) int64 {
+// peakAtExit returns the largest resident size of a command that has ended, in bytes.
+// On Linux it starts from this process's, so it is only an upper bound.
+func peakAtExit(cmd *exec.Cmd) int64 {
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "darwin" {
 		return peak

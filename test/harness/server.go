@@ -133,7 +133,7 @@ func (s *Server) Stop() (peak int64) {
 	}
 	require.NoError(s.T, stopping.Wait())
 	for _, p := range all {
-		peak = max(peak, PeakMemory(p.cmd))
+		peak = max(peak, peakAtExit(p.cmd))
 	}
 	return peak
 }
