@@ -16,6 +16,17 @@ var routineWarnings = []string{
 	"HTTP API port has not been set",
 }
 
+// routineErrors are met by a healthy server too. They are text, because the server passes errors on without wrapping them.
+var routineErrors = []string{
+	// A request's caller went away.
+	context.Canceled.Error(),
+	// A shard starts its queue readers before it counts as acquired, and they try again.
+	// Whatever makes a running server lose its shard is logged by itself.
+	"shard status unknown",
+	// The services start together, so the worker service may be early. It tries again.
+	"Frontend is not healthy yet",
+}
+
 // logger passes the server's problems to zap and lowers the rest to debug level.
 type logger struct {
 	zap      *zap.Logger
@@ -65,12 +76,11 @@ func (l logger) isRoutine(level zapcore.Level, msg string, tags []tag.Tag) bool 
 	if level != zap.WarnLevel && level != zap.ErrorLevel {
 		return false
 	}
-	return slices.ContainsFunc(tags, isCancellation) ||
+	return slices.ContainsFunc(tags, isRoutineError) ||
 		slices.ContainsFunc(routineWarnings, func(start string) bool { return strings.HasPrefix(msg, start) })
 }
 
-// isCancellation finds a request whose caller went away. It reads the error's
-// text, because the server passes errors on without wrapping them.
-func isCancellation(t tag.Tag) bool {
-	return t.Key() == "error" && strings.Contains(fmt.Sprint(t.Value()), context.Canceled.Error())
+func isRoutineError(t tag.Tag) bool {
+	return t.Key() == "error" &&
+		slices.ContainsFunc(routineErrors, func(text string) bool { return strings.Contains(fmt.Sprint(t.Value()), text) })
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"go.temporal.io/server/common/log/tag"
+	"go.temporal.io/server/service/history/shard"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 )
@@ -19,6 +20,8 @@ func TestLoggerShowsOnlyProblems(t *testing.T) {
 
 	log.Info("started")
 	log.Error("poll failed", tag.Error(context.Canceled))
+	log.Error("unable to retrieve tasks", tag.Error(shard.ErrShardStatusUnknown))
+	log.Warn("error creating sdk client", tag.Error(errors.New("failed reaching server: Frontend is not healthy yet")))
 	log.Warn("slow")
 	log.Error("write failed", tag.Error(errors.New("disk full")))
 	close(stopping)
