@@ -30,6 +30,7 @@
 //   - A script has no child jobs, and its dry run checks every statement.
 //   - A load needs a schema, and exact URIs or an upload, skips no bad record, and checks no bucket's location.
 //     It rounds every bare integer as a float, which Google says only may happen.
+//   - The only connection property is the time zone UTC.
 //   - An appended row has no enum, unsigned or wrapped value.
 //   - There are no other daily quotas, query parameters, sessions, routines API, resumable uploads, clones,
 //     extract jobs, insertAll, or Storage Read API.

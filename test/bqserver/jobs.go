@@ -15,6 +15,8 @@ import (
 // Job is what a test can see of a job. A dry run is none.
 type Job struct {
 	ID, SQL string
+	// TimeZone is empty for a query that leaves it to the project.
+	TimeZone string
 	// A load has no SQL, and either has SourceURIs or is Uploaded.
 	SourceURIs []string
 	Uploaded   bool
@@ -44,7 +46,7 @@ func (s *Server) Jobs() []Job {
 			Submissions: j.submissions, Executions: j.executions, BytesBilled: j.outcome.statistics.TotalBytesBilled,
 		}
 		if j.config.Query != nil {
-			list[i].SQL = j.config.Query.Query
+			list[i].SQL, list[i].TimeZone = j.config.Query.Query, timeZoneOf(j.config.Query)
 		} else if j.config.Load != nil {
 			list[i].SourceURIs, list[i].Uploaded = j.config.Load.SourceUris, j.file != nil
 		}

@@ -16,12 +16,23 @@ func checkQuery(config *api.JobConfigurationQuery) error {
 		return unsupported("legacy SQL")
 	case len(config.QueryParameters) > 0:
 		return unsupported("query parameters")
-	case config.CreateSession || len(config.ConnectionProperties) > 0:
+	case config.CreateSession:
 		return unsupported("sessions")
+	case len(config.ConnectionProperties) > 1 || len(config.ConnectionProperties) == 1 && timeZoneOf(config) != "UTC":
+		return unsupported("connection properties other than the time zone UTC")
 	case len(config.SchemaUpdateOptions) > 0 || len(config.TableDefinitions) > 0:
 		return unsupported("schema update options or external tables")
 	}
 	return nil
+}
+
+func timeZoneOf(config *api.JobConfigurationQuery) string {
+	for _, property := range config.ConnectionProperties {
+		if property.Key == "time_zone" {
+			return property.Value
+		}
+	}
+	return ""
 }
 
 func (s *Server) runQuery(ctx context.Context, j *job) (out outcome, err error) {

@@ -53,6 +53,15 @@ func TestTextCases(t *testing.T) {
 	}
 }
 
+func TestEveryJobIsInUTCWhateverTheProjectsDefault(t *testing.T) {
+	r := newRig(t)
+	r.answer(writable("CREATE TABLE days AS SELECT CURRENT_DATE() AS day; SELECT day FROM days"))
+	require.NotEmpty(t, r.server.Jobs())
+	for _, job := range r.server.Jobs() {
+		assert.Equal(t, "UTC", job.TimeZone, job.SQL)
+	}
+}
+
 func TestARepeatedBuildRejoinsEveryJob(t *testing.T) {
 	query := warehouse.Query{Tenant: rigTenant, Once: "run", SQL: "SELECT SUM(n) * 1000 FROM todo", Preludes: []string{`
 		DECLARE extra DEFAULT (SELECT MAX(n) + 10 FROM seen);

@@ -132,6 +132,8 @@ func (w *Warehouse) queryOf(ctx context.Context, j job) (*bq.Query, error) {
 		return nil, err
 	}
 	query := client.Query(j.SQL)
+	// A project or its organization may have another default, which would move every date and stamp.
+	query.ConnectionProperties = []*bq.ConnectionProperty{{Key: "time_zone", Value: "UTC"}}
 	if query.MaxBytesBilled, err = w.ceiling(ctx, j.Tenant, j.MaxBytesBilled); err != nil {
 		return nil, err
 	}
