@@ -24,6 +24,9 @@ func containsSubstr(c *call) value {
 func (t *translator) search(v, folded value) value {
 	switch v.typ.Kind {
 	case schema.Struct:
+		if len(v.typ.Fields) == 0 {
+			return t.apply(boolType, "CASE WHEN $1 IS NOT NULL THEN false END", v)
+		}
 		return t.share([]value{v}, func(whole []value) value {
 			fields := make([]value, len(v.typ.Fields))
 			for i := range fields {
