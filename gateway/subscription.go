@@ -15,7 +15,7 @@ import (
 )
 
 func (a *api) subscriptions() subscription.Service {
-	return subscription.Service{Catalog: a.Catalog, Secrets: a.Secrets}
+	return subscription.Service{Catalog: a.Catalog, Secrets: a.Secrets, Egress: a.Egress}
 }
 
 func subscriptionRef(r interface {

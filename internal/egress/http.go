@@ -2,7 +2,9 @@ package egress
 
 import (
 	"cmp"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"time"
@@ -25,6 +27,19 @@ func (p Policy) SecretClient() *http.Client {
 		Transport:     byScheme{encrypted: transport(p.check), cleartext: transport(p.checkCleartext)},
 		CheckRedirect: checkSecretRedirect,
 	}
+}
+
+// CheckSecretURL gives now the refusal that SecretClient would give a URL whose host is an IP address.
+// A name passes, since it is judged by what it means when it is dialled.
+func (p Policy) CheckSecretURL(u *url.URL) error {
+	check := p.checkCleartext
+	if u.Scheme == "https" {
+		check = p.check
+	}
+	if to, err := netip.ParseAddrPort(net.JoinHostPort(u.Hostname(), port(u))); err == nil {
+		return check(u.Hostname(), to)
+	}
+	return nil
 }
 
 // transport uses no proxy, which would connect on our behalf unchecked, and leaves no connection to close.

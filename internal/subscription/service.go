@@ -10,6 +10,7 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/delivery"
+	"github.com/eclusa-data/eclusa/internal/egress"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/secret"
 )
@@ -18,6 +19,7 @@ import (
 type Service struct {
 	Catalog *catalog.Catalog
 	Secrets secret.Box
+	Egress  egress.Policy
 }
 
 // Subscription is a destination whose Key is its name, with its settings.
@@ -88,7 +90,7 @@ func (s Subscription) subject() string {
 }
 
 func (s Service) save(ctx context.Context, q catalog.Queries, sub *Subscription, settings Settings) error {
-	if err := settings.applyTo(sub, s.Secrets); err != nil {
+	if err := settings.applyTo(sub, s.Secrets, s.Egress); err != nil {
 		return fmt.Errorf("subscription %s: %w", sub.Key, err)
 	}
 	return q.SaveSubscription(ctx, sub.ID, sub.Settings)

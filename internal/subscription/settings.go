@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/eclusa-data/eclusa/internal/catalog"
+	"github.com/eclusa-data/eclusa/internal/egress"
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/secret"
 )
@@ -51,7 +52,7 @@ func owner(d catalog.Destination, origin, what string) secret.Owner {
 	return secret.Owner{d.TenantID, d.ID, origin, what}
 }
 
-func (s Settings) applyTo(sub *Subscription, box secret.Box) (err error) {
+func (s Settings) applyTo(sub *Subscription, box secret.Box, policy egress.Policy) (err error) {
 	to := &sub.Settings
 	to.Compression = cmp.Or(strings.ToUpper(strings.TrimSpace(s.Compression)), to.Compression)
 	if !slices.Contains([]string{None, Gzip, Snappy}, to.Compression) {
@@ -84,7 +85,7 @@ func (s Settings) applyTo(sub *Subscription, box secret.Box) (err error) {
 	before := to.Origin
 	if !s.URL.IsEmpty() {
 		address := strings.TrimSpace(s.URL.Reveal())
-		if to.Origin, err = originOf(address); err != nil {
+		if to.Origin, err = originOf(address, policy); err != nil {
 			return err
 		}
 		if to.Address, err = box.Seal(owner(sub.Destination, to.Origin, "address"), secret.NewText(address)); err != nil {
@@ -95,7 +96,7 @@ func (s Settings) applyTo(sub *Subscription, box secret.Box) (err error) {
 }
 
 // originOf never quotes the address, which may hold a credential.
-func originOf(address string) (string, error) {
+func originOf(address string, policy egress.Policy) (string, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || len(address) > maxTextBytes || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
@@ -103,7 +104,7 @@ func originOf(address string) (string, error) {
 	case u.User != nil:
 		return "", fault.Invalid("the URL may not hold a user or password: set an Authorization header")
 	}
-	return u.Scheme + "://" + strings.ToLower(u.Host), nil
+	return u.Scheme + "://" + strings.ToLower(u.Host), policy.CheckSecretURL(u)
 }
 
 func (s Settings) applyHeaders(sub *Subscription, box secret.Box, moved bool) (err error) {

@@ -55,9 +55,10 @@ func (f fixture) listen(settings Settings, receive http.HandlerFunc) (Sink, Subs
 	receiver := httptest.NewServer(receive)
 	f.Cleanup(receiver.Close)
 	settings.URL = secret.NewText(receiver.URL + "/hook?token=hidden")
-	sub, signing, err := f.Create(f.Context(), f.actor, erp, 0, settings)
-	require.NoError(f, err)
 	policy, err := egress.Parse(receiver.Listener.Addr().String())
+	require.NoError(f, err)
+	f.Egress = policy
+	sub, signing, err := f.Create(f.Context(), f.actor, erp, 0, settings)
 	require.NoError(f, err)
 	return Sink{Catalog: f.Catalog, Secrets: f.Secrets, Egress: policy}, sub, signing
 }
@@ -176,4 +177,30 @@ func TestSettingsAreChecked(t *testing.T) {
 	require.NoError(t, f.Delete(t.Context(), f.actor, erp))
 	_, _, err = f.Create(t.Context(), f.actor, erp, 0, Settings{URL: address})
 	assert.NoError(t, err, "the name is free at once")
+}
+
+// The fixture has no deliverer, so nothing is dialled.
+func TestAnAddressThatNoDeliveryCouldReachIsRefused(t *testing.T) {
+	f := newFixture(t)
+	var err error
+	f.Egress, err = egress.Parse("127.0.0.1:9000")
+	require.NoError(t, err)
+	at := func(address string) Settings { return Settings{URL: secret.NewText(address + "/hook?token=hidden")} }
+
+	_, _, err = f.Create(t.Context(), f.actor, erp, 0, at("http://127.0.0.1:9001"))
+	require.ErrorContains(t, err, "allow-addresses")
+	_, _, err = f.Create(t.Context(), f.actor, erp, 0, at("http://127.0.0.1:9000"))
+	require.NoError(t, err, "the refusal stored nothing")
+
+	for address, want := range map[string]string{
+		"https://127.0.0.1": "allow-addresses", "https://[::1]:9000": "allow-addresses", "http://11.0.0.1": "use https",
+	} {
+		_, err := f.Update(t.Context(), f.actor, erp, at(address))
+		require.ErrorContains(t, err, want, address)
+		assert.NotContains(t, err.Error(), "hidden")
+	}
+	for _, address := range []string{"https://11.0.0.1", "http://erp.example"} {
+		_, err := f.Update(t.Context(), f.actor, erp, at(address))
+		assert.NoError(t, err, address)
+	}
 }
