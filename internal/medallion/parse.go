@@ -3,6 +3,7 @@ package medallion
 import (
 	"cmp"
 	_ "embed" // the JSON Schema
+	"errors"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -22,6 +23,9 @@ var JSONSchema string
 // Parse reads a definition in YAML or JSON, and checks that it compiles. path names it in errors.
 func Parse(path string, text []byte) (Spec, error) {
 	spec, err := readSpec(text)
+	if m, ok := errors.AsType[mistake](err); ok {
+		m.at.File = path
+	}
 	if err == nil {
 		err = spec.Check()
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/eclusa-data/eclusa/internal/fault"
+	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
 func everyKeyText(t testing.TB) []byte {
@@ -230,4 +231,18 @@ func FuzzParseDefinition(f *testing.F) {
 		require.Equal(t, spec, stored)
 		require.NoError(t, stored.Check())
 	})
+}
+
+func TestAMistakeCarriesItsPlace(t *testing.T) {
+	for text, want := range map[string][2]int{
+		"name: v\nversion: 2":   {2, 10},
+		"name: v\n\ttables: {}": {2, 1},
+		"name: a\n---\nname: b": {3, 1},
+	} {
+		_, err := Parse("v.yaml", []byte(text))
+		var at *sqltext.Error
+		require.ErrorAs(t, err, &at)
+		assert.Equal(t, want, [2]int{at.Line, at.Column}, text)
+		assert.Equal(t, "v.yaml", at.File)
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/manifest"
+	"github.com/eclusa-data/eclusa/internal/sqltext"
 )
 
 // A definition is read node by node, to keep the order of its columns, the text of its numbers and the place of a mistake.
@@ -64,7 +65,7 @@ func readSpecFile(content []byte) (specValue, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return specValue{}, fault.Invalid(`%.300s; indent with spaces, and put quotes around text that has any of , : # { } [ ] or starts with a sign`, strings.TrimPrefix(err.Error(), "yaml: "))
+			return specValue{}, syntaxMistake(err)
 		}
 		if root := document.Content[0]; root.Tag != "!!null" {
 			documents = append(documents, root)
@@ -76,12 +77,33 @@ func readSpecFile(content []byte) (specValue, error) {
 	case 1:
 		return specValue{file: &specFile{}}.child("the definition", documents[0]), nil
 	}
-	return specValue{}, fault.Invalid("line %d starts a second document: give each pipeline a file of its own", documents[1].Line)
+	return specValue{}, mistakeAt(documents[1].Line, 1, fault.Invalid("line %d starts a second document: give each pipeline a file of its own", documents[1].Line))
+}
+
+// A mistake says its place in words, and unwraps to a *sqltext.Error that has it as numbers.
+type mistake struct{ at *sqltext.Error }
+
+func mistakeAt(line, column int, err error) error {
+	return mistake{&sqltext.Error{Line: line, Column: column, Err: err}}
+}
+
+func (m mistake) Error() string { return m.at.Err.Error() }
+func (m mistake) Unwrap() error { return m.at }
+
+// syntaxMistake reads the line from the decoder's words, since its errors have no fields.
+func syntaxMistake(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	err = fault.Invalid(`%.300s; indent with spaces, and put quotes around text that has any of , : # { } [ ] or starts with a sign`, message)
+	var line int
+	if found, _ := fmt.Sscanf(message, "line %d:", &line); found == 1 {
+		return mistakeAt(line, 1, err)
+	}
+	return err
 }
 
 func (v specValue) fail(format string, args ...any) {
 	if v.file.err == nil {
-		v.file.err = fault.Invalid("line %d, column %d: %s", v.place.Line, v.place.Column, fmt.Sprintf(format, args...))
+		v.file.err = mistakeAt(v.place.Line, v.place.Column, fault.Invalid("line %d, column %d: %s", v.place.Line, v.place.Column, fmt.Sprintf(format, args...)))
 	}
 }
 

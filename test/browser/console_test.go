@@ -84,6 +84,17 @@ func TestTheDailyLoop(t *testing.T) {
 	assert.Equal(t, `[["5"]]`, api.Rows(totals))
 }
 
+func TestAMistakeInADefinitionIsUnderlined(t *testing.T) {
+	server := harness.NewEmbedded(t).Serve()
+	b := openTab(t, server.URL)
+	b.open(strings.TrimSpace(server.Run("console")))
+	b.see("Sign out")
+	b.visit("/pipelines-new?from=medallion")
+	b.fill("Medallion definition", "name: sales\ntabels: {}")
+	b.click("Create draft")
+	b.find(".cm-lintRange-error", "tabels")
+}
+
 func (b *tab) route() string { return b.eval(`() => location.hash.slice(1)`) }
 
 func (b *tab) awaitTask() {

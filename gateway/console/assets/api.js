@@ -21,7 +21,7 @@ export async function send(method, url, body, signal, tenant = session.tenant) {
   return reply
 }
 
-// api calls a route under /api/v1. A file or a string is sent as it is. An error has the status, any position in SQL,
+// api calls a route under /api/v1. A file or a string is sent as it is. An error has the status, any position in a text,
 // and the losses for which a rollback was refused. An organization admin may name another tenant to act on.
 export async function api(method, route, body, signal, tenant) {
   const asItIs = body === undefined || body instanceof Blob || typeof body === 'string'

@@ -1,6 +1,6 @@
 import { api } from '../../api.js'
 import { t } from '../../i18n.js'
-import { html, useMemo, useState } from '../../lib/preact.js'
+import { html, useState } from '../../lib/preact.js'
 import { Editor, Field, Form } from '../../ui/index.js'
 import { announce, useReplacement } from './drafts.js'
 import { useUnsaved } from './unsaved.js'
@@ -38,11 +38,6 @@ function nameIn(text) {
   }
 }
 
-function located(error) {
-  const [, line, column = 1] = error?.message.match(/\bline (\d+)(?:, column (\d+))?:/) ?? []
-  return line && { message: error.message, position: { line, column } }
-}
-
 // DefinitionForm saves a medallion definition: of the pipeline that it replaces, or else of a new one.
 export function DefinitionForm({ replaces, onSaved, onCancel }) {
   const [kept, keep] = useUnsaved(`definition ${replaces ?? ''}`)
@@ -74,7 +69,7 @@ export function DefinitionForm({ replaces, onSaved, onCancel }) {
           : t('Declare the tables, their rules and the marts. You upload the data files once the draft exists.')}
       </p>
       <${Field} name="file" type="file" accept=".yaml,.yml,.json" label=${t('Open a YAML or JSON file')} onChange=${async ([chosen]) => chosen && edit(await chosen.text())} />
-      <${Editor} label=${t('Medallion definition')} language="yaml" value=${text} problem=${useMemo(() => located(error), [error])} onChange=${edit} />
+      <${Editor} label=${t('Medallion definition')} language="yaml" value=${text} problem=${error} onChange=${edit} />
       ${question}
     <//>`
 }
