@@ -95,10 +95,9 @@ func PersonalUnder(ctx context.Context, q catalog.Queries, tenant string, d, mar
 			marks = append(marks, spec.Tables[i].Personal...)
 		}
 	}
-	// A chart of a column that has since been marked would not compile.
-	spec.Dashboard = medallion.Dashboard{}
-	program, err := medallion.Compile(spec, nil)
-	for _, node := range program.Nodes {
+	// Not the whole: a chart of a column that has since been marked would not compile.
+	nodes, err := medallion.CompileTable(spec, nil, name)
+	for _, node := range nodes {
 		if node.Name == name {
 			marks = append(marks, node.Personal...)
 		}

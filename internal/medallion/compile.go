@@ -12,11 +12,28 @@ import (
 
 // Compile checks a definition's columns and steps, and gives its SQL. The same arguments always give the same bytes.
 func Compile(spec Spec, readings Readings) (Program, error) {
-	c := compiler{spec: spec, readings: readings, built: map[string]*rowSet{}, needed: map[origin]bool{}}
+	c := compiler{spec: spec, readings: readings}
 	if err := c.compile(); err != nil {
 		return Program{}, fault.Invalid("%s", err)
 	}
 	return c.program, nil
+}
+
+// CompileTable gives Compile's nodes for one table or mart, by the name of any of its layers, and for those that it reads.
+// A name that the definition lacks has none.
+func CompileTable(spec Spec, readings Readings, name string) ([]Node, error) {
+	if layer, declared, _ := strings.Cut(name, "_"); Layer(layer) != Gold {
+		name = Silver.Table(declared)
+	}
+	c := compiler{spec: spec, readings: readings}
+	err := c.declareAll()
+	if err == nil && c.builders[name] != nil {
+		_, err = c.build(name)
+	}
+	if err != nil {
+		return nil, fault.Invalid("%s", err)
+	}
+	return c.program.Nodes, nil
 }
 
 type compiler struct {
@@ -46,16 +63,8 @@ func placed(place string, err error) error {
 }
 
 func (c *compiler) compile() error {
-	c.builders = map[string]func() (*rowSet, error){}
-	for _, table := range c.spec.Tables {
-		if err := c.declare(Silver, "table", table.Name, func() (*rowSet, error) { return c.silver(table) }); err != nil {
-			return err
-		}
-	}
-	for _, mart := range c.spec.Marts {
-		if err := c.declare(Gold, "mart", mart.Name, func() (*rowSet, error) { return c.gold(mart) }); err != nil {
-			return err
-		}
+	if err := c.declareAll(); err != nil {
+		return err
 	}
 	for _, name := range c.declared {
 		if _, err := c.build(name); err != nil {
@@ -71,6 +80,21 @@ func (c *compiler) compile() error {
 			if c.needed[origin{table.Name, column.Name}] {
 				c.program.Needed[table.Name] = append(c.program.Needed[table.Name], column.Name)
 			}
+		}
+	}
+	return nil
+}
+
+func (c *compiler) declareAll() error {
+	c.builders, c.built, c.needed = map[string]func() (*rowSet, error){}, map[string]*rowSet{}, map[origin]bool{}
+	for _, table := range c.spec.Tables {
+		if err := c.declare(Silver, "table", table.Name, func() (*rowSet, error) { return c.silver(table) }); err != nil {
+			return err
+		}
+	}
+	for _, mart := range c.spec.Marts {
+		if err := c.declare(Gold, "mart", mart.Name, func() (*rowSet, error) { return c.gold(mart) }); err != nil {
+			return err
 		}
 	}
 	return nil

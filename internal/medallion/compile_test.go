@@ -263,3 +263,38 @@ func FuzzSQLStep(f *testing.F) {
 		require.Equal(t, "_step_1_sql", last)
 	})
 }
+
+func TestATableCompilesWithOnlyWhatItReads(t *testing.T) {
+	spec, err := medallion.Parse("", []byte(shopTables+shopMart("lines", "join: {table: orders, on: sale}")))
+	require.NoError(t, err)
+	readings := medallion.Readings{"orders": {"weight": {Absent: true}, "total": {Format: typing.Format{Decimal: typing.Comma}}}}
+	whole, err := medallion.Compile(spec, readings)
+	require.NoError(t, err)
+	for _, node := range whole.Nodes {
+		nodes, err := medallion.CompileTable(spec, readings, node.Name)
+		require.NoError(t, err)
+		assert.Contains(t, nodes, node)
+		assert.Subset(t, whole.Nodes, nodes)
+	}
+	for name, count := range map[string]int{"bronze_raw": 1, "rejected_notes": 3, "gold_m": 7, "gold_notes": 0} {
+		nodes, err := medallion.CompileTable(spec, readings, name)
+		require.NoError(t, err)
+		assert.Len(t, nodes, count, name)
+	}
+}
+
+func TestOnlyEqualDefinitionsShareAProgram(t *testing.T) {
+	planned := func(more string) medallion.Program {
+		spec, err := medallion.Parse("", []byte(shopTables+more))
+		require.NoError(t, err)
+		want, err := medallion.Compile(spec, nil)
+		require.NoError(t, err)
+		program, err := medallion.Planned(spec)
+		require.NoError(t, err)
+		require.Equal(t, want, program)
+		return program
+	}
+	plain, marked := shopTable("columns: {a: STRING}"), shopTable("columns: {a: STRING}, personal: a")
+	assert.Same(t, &planned(plain).Nodes[0], &planned(plain).Nodes[0])
+	assert.NotEqual(t, planned(plain), planned(marked))
+}

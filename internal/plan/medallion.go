@@ -15,7 +15,7 @@ func OfMedallion(spec medallion.Spec) Definition {
 
 func compileMedallion(d Definition) Plan {
 	compiled := Plan{Medallion: d.Medallion}
-	program, _ := medallion.Compile(*d.Medallion, nil) // only what compiles is stored
+	program, _ := medallion.Planned(*d.Medallion) // only what compiles is stored
 	for i, node := range program.Nodes {
 		step := Step{Output: node.Name, Node: &program.Nodes[i], Functions: d.Functions, MaxBytesBilled: d.Medallion.MaxBytesBilled}
 		if node.SQL != "" {

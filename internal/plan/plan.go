@@ -74,7 +74,7 @@ type Step struct {
 	MaxBytesBilled int64
 	// Clear makes the new rows replace all that the model has.
 	Clear bool
-	// Node is set for a medallion table. Its Script is the node's SQL before a run has inferred any format.
+	// Node is set for a medallion table. Its Script is the node's SQL before a run has inferred any format. Plans share it.
 	Node *medallion.Node
 }
 

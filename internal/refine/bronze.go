@@ -66,7 +66,7 @@ func checkMarks(table medallion.Table, program medallion.Program, read, last bro
 			continue
 		}
 		sourced := slices.ContainsFunc(table.Sourced(), func(c medallion.Column) bool { return c.Bronze() == name })
-		computed := !sourced && len(table.Columns) > 0 && schema.Index(nodeOf(program, medallion.Silver.Table(table.Name)).Columns, name) >= 0
+		computed := !sourced && len(table.Columns) > 0 && schema.Index(nodeOf(program.Nodes, medallion.Silver.Table(table.Name)).Columns, name) >= 0
 		if !read.Has(name) && !computed {
 			return fault.Precondition("%s is marked as personal, and the source has no such column: correct the name, so that nothing shows unmasked", table.Personal[i])
 		}

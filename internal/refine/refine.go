@@ -56,30 +56,36 @@ func (j *Job) Build(ctx context.Context, name, scratch string) (table plan.Layer
 	if j.Spec, err = layers.Marked(ctx, j.Catalog.Queries, j.Task.TenantID, j.Spec); err != nil {
 		return table, err
 	}
-	program, err := medallion.Compile(j.Spec, j.readings())
+	// Only a table and those built after it need its columns, so no reading changes that.
+	planned, err := medallion.Planned(j.Spec)
 	if err != nil {
 		return table, err
 	}
-	switch node := nodeOf(program, name); node.Layer {
+	nodes, err := medallion.CompileTable(j.Spec, j.readings(), name)
+	if err != nil {
+		return table, err
+	}
+	node := nodeOf(nodes, name)
+	switch node.Layer {
 	case medallion.Bronze:
-		table, err = j.bronze(ctx, program, node, scratch)
+		table, err = j.bronze(ctx, planned, node, scratch)
 	case medallion.Silver:
-		table, err = j.silver(ctx, node, program.Needed[node.Declared], scratch)
+		table, err = j.silver(ctx, node, planned.Needed[node.Declared], scratch)
 	default:
 		if table, err = j.build(ctx, node, scratch); err == nil && node.Layer == medallion.Gold {
 			j.log(catalog.Info, "%s has %s", name, english.Plural(int(table.Rows), "row", ""))
 		}
 	}
 	if err != nil {
-		return table, fmt.Errorf("%s: %w%s", name, err, j.withdrawal(nodeOf(program, name), err))
+		return table, fmt.Errorf("%s: %w%s", name, err, j.withdrawal(node, err))
 	}
 	j.Built = append(j.Built, table)
 	// Silver is checked once its rejects are there to say why.
 	switch table.Layer {
 	case medallion.Rejected:
-		err = j.check(ctx, nodeOf(program, medallion.Silver.Table(table.Declared)))
+		err = j.check(ctx, nodeOf(nodes, medallion.Silver.Table(table.Declared)))
 	case medallion.Bronze, medallion.Gold:
-		err = j.check(ctx, nodeOf(program, name))
+		err = j.check(ctx, node)
 	}
 	return table, err
 }
@@ -99,8 +105,8 @@ func (j *Job) withdrawal(node medallion.Node, err error) string {
 // ReadTable names the scratch table of an append's new rows.
 func ReadTable(scratch string) string { return scratch + "_read" }
 
-func nodeOf(program medallion.Program, name string) medallion.Node {
-	return program.Nodes[slices.IndexFunc(program.Nodes, func(n medallion.Node) bool { return n.Name == name })]
+func nodeOf(nodes []medallion.Node, name string) medallion.Node {
+	return nodes[slices.IndexFunc(nodes, func(n medallion.Node) bool { return n.Name == name })]
 }
 
 func (j *Job) declared(node medallion.Node) medallion.Table {

@@ -26,11 +26,11 @@ func (j *Job) silver(ctx context.Context, node medallion.Node, needed []string, 
 	}
 	all := j.readings()
 	all[declared.Name] = readings
-	program, err := medallion.Compile(j.Spec, all)
+	nodes, err := medallion.CompileTable(j.Spec, all, node.Name)
 	if err != nil {
 		return table, err
 	}
-	if table, err = j.build(ctx, nodeOf(program, node.Name), scratch); err != nil {
+	if table, err = j.build(ctx, nodeOf(nodes, node.Name), scratch); err != nil {
 		return table, err
 	}
 	if table.Rows != stored.Rows {
