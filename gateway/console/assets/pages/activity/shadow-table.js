@@ -32,7 +32,7 @@ function Columns({ table }) {
     </span>`
   return html`
     <${Card} title=${t('Changes by column')} flush>
-      <${Table} label=${t('Changes by column')} rows=${shown} empty=${html`<p class="muted remark">${t('No value differs in the rows that both sides have.')}</p>`} columns=${[
+      <${Table} label=${t('Changes by column')} rows=${shown} empty=${html`<p class="padded muted">${t('No value differs in the rows that both sides have.')}</p>`} columns=${[
         { label: t('Column'), cell: (column) => html`<span class="mono" title=${column.type}>${column.name}</span> ${column.masked && html`<${Badge}>${t('masked')}<//>`}` },
         { label: t('Rows changed'), numeric: true, cell: changed },
         { label: t('Sum before'), numeric: true, cell: (column) => sum(column.publishedSum) },

@@ -8,7 +8,7 @@ function Secret({ label, hint, secret, onDone }) {
   useEffect(() => shown.current.focus(), [])
   return html`
     <${Notice} tone="warning"><p><strong>${t('Copy it now: it is never shown again.')}</strong> ${hint}</p><//>
-    <pre ref=${shown} class="code secret" tabindex="0" role="group" aria-label=${label}>${secret}</pre>
+    <pre ref=${shown} class="code message secret" tabindex="0" role="group" aria-label=${label}>${secret}</pre>
     <div class="row end"><${CopyButton} text=${secret} /><${Button} kind="primary" onClick=${onDone}>${t('Done')}<//></div>`
 }
 

@@ -8,7 +8,7 @@ import { currentName, isVersioned, ownColumns } from './tables.js'
 const percent = new Intl.NumberFormat(language, { style: 'percent', maximumFractionDigits: 1 })
 
 const Guess = ({ guess }) => guess?.type && guess.type !== 'STRING' && html`
-  <div class="type-guess muted small">
+  <div class="unwrapped muted small">
     <p>${t('Looks like {type}', guess)}${guess.ambiguous && `, ${t('with two readings')}`}</p>
     ${guess.misfits > 0 && html`<p>${t('Values that do not: {n}', { n: number(guess.misfits) })}</p>`}
   </div>`

@@ -26,7 +26,7 @@ const Name = ({ pipeline }) => html`
 
 const Publication = ({ pipeline }) => pipeline.publishedVersion
   ? html`<div class="row">
-      <span class="one-line">${t('Version {n}', { n: pipeline.publishedVersion })}</span>
+      <span class="unwrapped">${t('Version {n}', { n: pipeline.publishedVersion })}</span>
       ${pipeline.hasUnpublishedChanges && html`<${Badge} tone="warning">${t('Unpublished changes')}<//>`}
     </div>`
   : html`<${Badge}>${t('Not published')}<//>`

@@ -58,7 +58,7 @@ const Writes = ({ tables }) => html`
     <${Table} label=${t('What it reads and writes')} rows=${tables} columns=${[
       { label: t('Table'), cell: ({ name }) => html`<span class="mono">${name}</span>` },
       { label: t('Reads from'), cell: ({ sources }) => (sources.length > 0 ? html`<span class="mono">${sources.join(', ')}</span>` : html`<${None} />`) },
-      { label: t('Each run'), cell: ({ writeMode }) => html`<span class="one-line">${writeModes()[writeMode] ?? writeMode}</span>` },
+      { label: t('Each run'), cell: ({ writeMode }) => html`<span class="unwrapped">${writeModes()[writeMode] ?? writeMode}</span>` },
     ]} />
   <//>`
 

@@ -33,7 +33,7 @@ export const RecentRuns = ({ pipeline, runs }) => html`
         <${Table} label=${t('Recent runs')} rows=${tasks} rowKey=${(task) => task.id}
           empty=${html`<${Empty} icon="play" title=${t('No runs yet')} hint=${t('A published version runs when you ask, or on its schedule.')} />`}
           columns=${[
-            { label: t('Task'), cell: (task) => html`<a class="one-line" href="#${taskRoute(task)}">${runName(task)}</a>` },
+            { label: t('Task'), cell: (task) => html`<a class="unwrapped" href="#${taskRoute(task)}">${runName(task)}</a>` },
             { label: t('Status'), cell: (task) => html`<${Status} status=${task.status} />` },
             { label: t('Started'), cell: (task) => html`<${Time} value=${task.startTime} />` },
             { label: t('Version'), numeric: true, cell: (task) => task.version || html`<${None} />` },

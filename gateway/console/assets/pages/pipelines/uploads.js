@@ -38,7 +38,7 @@ function TableUploads({ pipeline, table, uploads, reload }) {
       <${Table} label=${table.name} rows=${uploads} rowKey=${({ number }) => number}
         empty=${html`<${Empty} icon="upload" title=${t('No file yet')} hint=${t('The pipeline needs one for this table before it can run.')} />`}
         columns=${[
-          { label: t('Files'), cell: ({ files }) => files.map((file) => html`<p class="one-line">${file.name} <span class="muted small">${bytes(file.bytes)}</span></p>`) },
+          { label: t('Files'), cell: ({ files }) => files.map((file) => html`<p class="unwrapped">${file.name} <span class="muted small">${bytes(file.bytes)}</span></p>`) },
           { label: t('Status'), cell: ({ state }) => html`<${Badge} tone=${states()[state][0]}>${states()[state][1]}<//>` },
           { label: t('Uploaded'), cell: ({ uploadTime }) => html`<${Time} value=${uploadTime} />` },
           uploads.some(({ state }) => state === 'WAITING') && { label: t('Actions'), numeric: true, cell: (each) => each.state === 'WAITING' && html`
