@@ -95,7 +95,7 @@ type Field struct {
 	// The fields of an OBJECT.
 	Fields      []*Field `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
 	Description string   `protobuf:"bytes,5,opt,name=description,proto3" json:"description,omitempty"`
-	// Masks the field, and the columns computed from it, in samples.
+	// Masks the field, and the columns computed from it, in samples and in all that a viewer reads.
 	Personal      bool `protobuf:"varint,6,opt,name=personal,proto3" json:"personal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -33,7 +33,7 @@ type IntakeServiceClient interface {
 	// Stores a JSON array of records, or one record, plain or gzip: all of it or nothing.
 	// The rows are queryable when it answers.
 	Intake(ctx context.Context, in *IntakeRequest, opts ...grpc.CallOption) (*IntakeResponse, error)
-	// Stores a JSON or NDJSON file of any size: all of it or nothing.
+	// Stores a JSON, NDJSON, CSV or Parquet file of any size: all of it or nothing.
 	IngestFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[IngestFileRequest, IntakeResponse], error)
 	// Says that a batch is complete, for the pipelines with useBatchNotification. Over HTTP, the body is ignored.
 	FinishBatch(ctx context.Context, in *FinishBatchRequest, opts ...grpc.CallOption) (*FinishBatchResponse, error)
@@ -89,7 +89,7 @@ type IntakeServiceServer interface {
 	// Stores a JSON array of records, or one record, plain or gzip: all of it or nothing.
 	// The rows are queryable when it answers.
 	Intake(context.Context, *IntakeRequest) (*IntakeResponse, error)
-	// Stores a JSON or NDJSON file of any size: all of it or nothing.
+	// Stores a JSON, NDJSON, CSV or Parquet file of any size: all of it or nothing.
 	IngestFile(grpc.ClientStreamingServer[IngestFileRequest, IntakeResponse]) error
 	// Says that a batch is complete, for the pipelines with useBatchNotification. Over HTTP, the body is ignored.
 	FinishBatch(context.Context, *FinishBatchRequest) (*FinishBatchResponse, error)

@@ -40,25 +40,29 @@ const (
 //
 // Signed webhooks for a data model's inserts, updates and deletes.
 type SubscriptionServiceClient interface {
-	// Starts the initial load too.
+	// Adds a subscription, and starts its initial load.
 	CreateSubscription(ctx context.Context, in *CreateSubscriptionRequest, opts ...grpc.CallOption) (*CreateSubscriptionResponse, error)
 	// Changes the settings that are given, and ends any backoff.
 	UpdateSubscription(ctx context.Context, in *UpdateSubscriptionRequest, opts ...grpc.CallOption) (*Subscription, error)
+	// Returns a subscription, without its secrets.
 	GetSubscription(ctx context.Context, in *SubscriptionName, opts ...grpc.CallOption) (*Subscription, error)
+	// Lists a model's subscriptions, or the tenant's.
 	ListSubscriptions(ctx context.Context, in *ListSubscriptionsRequest, opts ...grpc.CallOption) (*ListSubscriptionsResponse, error)
+	// Deletes a subscription, with its waiting changes and dead letters.
 	DeleteSubscription(ctx context.Context, in *SubscriptionName, opts ...grpc.CallOption) (*emptypb.Empty, error)
-	// Loses nothing.
+	// Stops sending, and loses nothing.
 	PauseSubscription(ctx context.Context, in *SubscriptionName, opts ...grpc.CallOption) (*Subscription, error)
 	// Sends what was missed, and ends any backoff.
 	ResumeSubscription(ctx context.Context, in *SubscriptionName, opts ...grpc.CallOption) (*Subscription, error)
 	// Sends every current record again.
 	ResendSubscription(ctx context.Context, in *SubscriptionName, opts ...grpc.CallOption) (*Subscription, error)
+	// Lists the batches that were given up on.
 	ListDeadLetters(ctx context.Context, in *ListDeadLettersRequest, opts ...grpc.CallOption) (*ListDeadLettersResponse, error)
-	// With its records' ids.
+	// Returns a dead letter, with its records' ids.
 	GetDeadLetter(ctx context.Context, in *DeadLetterName, opts ...grpc.CallOption) (*DeadLetter, error)
 	// Sends the current state of a dead letter's records. With no id, of all of them.
 	ReplayDeadLetters(ctx context.Context, in *DeadLetterName, opts ...grpc.CallOption) (*ReplayDeadLettersResponse, error)
-	// Every subscription, low-latency copy and customer that the tenant's models go to.
+	// Lists every subscription, low-latency copy and customer that the tenant's models go to.
 	ListDestinations(ctx context.Context, in *ListSubscriptionsRequest, opts ...grpc.CallOption) (*ListDestinationsResponse, error)
 }
 
@@ -196,25 +200,29 @@ func (c *subscriptionServiceClient) ListDestinations(ctx context.Context, in *Li
 //
 // Signed webhooks for a data model's inserts, updates and deletes.
 type SubscriptionServiceServer interface {
-	// Starts the initial load too.
+	// Adds a subscription, and starts its initial load.
 	CreateSubscription(context.Context, *CreateSubscriptionRequest) (*CreateSubscriptionResponse, error)
 	// Changes the settings that are given, and ends any backoff.
 	UpdateSubscription(context.Context, *UpdateSubscriptionRequest) (*Subscription, error)
+	// Returns a subscription, without its secrets.
 	GetSubscription(context.Context, *SubscriptionName) (*Subscription, error)
+	// Lists a model's subscriptions, or the tenant's.
 	ListSubscriptions(context.Context, *ListSubscriptionsRequest) (*ListSubscriptionsResponse, error)
+	// Deletes a subscription, with its waiting changes and dead letters.
 	DeleteSubscription(context.Context, *SubscriptionName) (*emptypb.Empty, error)
-	// Loses nothing.
+	// Stops sending, and loses nothing.
 	PauseSubscription(context.Context, *SubscriptionName) (*Subscription, error)
 	// Sends what was missed, and ends any backoff.
 	ResumeSubscription(context.Context, *SubscriptionName) (*Subscription, error)
 	// Sends every current record again.
 	ResendSubscription(context.Context, *SubscriptionName) (*Subscription, error)
+	// Lists the batches that were given up on.
 	ListDeadLetters(context.Context, *ListDeadLettersRequest) (*ListDeadLettersResponse, error)
-	// With its records' ids.
+	// Returns a dead letter, with its records' ids.
 	GetDeadLetter(context.Context, *DeadLetterName) (*DeadLetter, error)
 	// Sends the current state of a dead letter's records. With no id, of all of them.
 	ReplayDeadLetters(context.Context, *DeadLetterName) (*ReplayDeadLettersResponse, error)
-	// Every subscription, low-latency copy and customer that the tenant's models go to.
+	// Lists every subscription, low-latency copy and customer that the tenant's models go to.
 	ListDestinations(context.Context, *ListSubscriptionsRequest) (*ListDestinationsResponse, error)
 }
 

@@ -31,6 +31,7 @@ const (
 //
 // The kill switches: "ingestion" and "dashboards".
 type SwitchServiceClient interface {
+	// Lists the switches, and what stops each.
 	ListSwitches(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*ListSwitchesResponse, error)
 	// Stops a kind of work, and cancels what is in flight.
 	SwitchOff(ctx context.Context, in *SwitchOffRequest, opts ...grpc.CallOption) (*SwitchOffResponse, error)
@@ -82,6 +83,7 @@ func (c *switchServiceClient) SwitchOn(ctx context.Context, in *SwitchOnRequest,
 //
 // The kill switches: "ingestion" and "dashboards".
 type SwitchServiceServer interface {
+	// Lists the switches, and what stops each.
 	ListSwitches(context.Context, *emptypb.Empty) (*ListSwitchesResponse, error)
 	// Stops a kind of work, and cancels what is in flight.
 	SwitchOff(context.Context, *SwitchOffRequest) (*SwitchOffResponse, error)

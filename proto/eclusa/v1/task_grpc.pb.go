@@ -31,7 +31,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Runs, shadow runs, consolidations and loads, as tasks.
+// Runs, shadow runs, consolidations, loads and deliveries, as tasks.
 type TaskServiceClient interface {
 	// Returns a task.
 	GetTask(ctx context.Context, in *TaskId, opts ...grpc.CallOption) (*Task, error)
@@ -128,7 +128,7 @@ func (c *taskServiceClient) RetryTask(ctx context.Context, in *TaskId, opts ...g
 // All implementations should embed UnimplementedTaskServiceServer
 // for forward compatibility.
 //
-// Runs, shadow runs, consolidations and loads, as tasks.
+// Runs, shadow runs, consolidations, loads and deliveries, as tasks.
 type TaskServiceServer interface {
 	// Returns a task.
 	GetTask(context.Context, *TaskId) (*Task, error)

@@ -32,12 +32,15 @@ const (
 //
 // What tenants use, and what it costs at the operator's prices. Hours, TB-months and money are decimal strings.
 type UsageServiceClient interface {
+	// Reports what the tenant used in a month.
 	GetUsage(ctx context.Context, in *UsageRequest, opts ...grpc.CallOption) (*UsageReport, error)
+	// Reports what each tenant of the organization used in a month.
 	GetOrganizationUsage(ctx context.Context, in *UsageRequest, opts ...grpc.CallOption) (*UsageReport, error)
-	// Newest first.
+	// Lists what each task used in a month, newest first.
 	ListTaskUsage(ctx context.Context, in *ListTaskUsageRequest, opts ...grpc.CallOption) (*ListTaskUsageResponse, error)
-	// A whole month of the enabled schedules, and of today's storage.
+	// Estimates a whole month of the tenant's enabled schedules, and of today's storage.
 	EstimateCost(ctx context.Context, in *UsageRequest, opts ...grpc.CallOption) (*CostEstimate, error)
+	// Estimates a whole month for all the tenants of the organization.
 	EstimateOrganizationCost(ctx context.Context, in *UsageRequest, opts ...grpc.CallOption) (*CostEstimate, error)
 }
 
@@ -105,12 +108,15 @@ func (c *usageServiceClient) EstimateOrganizationCost(ctx context.Context, in *U
 //
 // What tenants use, and what it costs at the operator's prices. Hours, TB-months and money are decimal strings.
 type UsageServiceServer interface {
+	// Reports what the tenant used in a month.
 	GetUsage(context.Context, *UsageRequest) (*UsageReport, error)
+	// Reports what each tenant of the organization used in a month.
 	GetOrganizationUsage(context.Context, *UsageRequest) (*UsageReport, error)
-	// Newest first.
+	// Lists what each task used in a month, newest first.
 	ListTaskUsage(context.Context, *ListTaskUsageRequest) (*ListTaskUsageResponse, error)
-	// A whole month of the enabled schedules, and of today's storage.
+	// Estimates a whole month of the tenant's enabled schedules, and of today's storage.
 	EstimateCost(context.Context, *UsageRequest) (*CostEstimate, error)
+	// Estimates a whole month for all the tenants of the organization.
 	EstimateOrganizationCost(context.Context, *UsageRequest) (*CostEstimate, error)
 }
 
