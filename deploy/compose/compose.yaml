@@ -29,6 +29,7 @@ x-backends: &backends
   ECLUSA_BIGQUERY_PROJECT: ${BIGQUERY_PROJECT:?see env.example}
   ECLUSA_BIGQUERY_LOCATION: ${BIGQUERY_LOCATION:?see env.example}
   ECLUSA_LANDING: ${LANDING:-}
+  ECLUSA_ALLOW_ADDRESSES: ${ALLOW_ADDRESSES:-}
   GOOGLE_APPLICATION_CREDENTIALS: /run/secrets/google-credentials
 
 services:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the bucket that batch loads land in, and lets the platform run transfers into it. It may be run again.
+# Makes the bucket that batch loads, uploads and APIs' pages land in, and lets the platform run transfers into it. It may be run again.
 # Run platform.sh first. LOCATION is that of the BigQuery datasets.
 set -eu
 usage='usage: landing.sh PROJECT BUCKET LOCATION'

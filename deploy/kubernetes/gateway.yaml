@@ -68,7 +68,7 @@ spec:
         - {name: backends, secret: {secretName: eclusa-backends, defaultMode: 0440}}
         - {name: keys, secret: {secretName: eclusa-keys, defaultMode: 0440}}
         - {name: tls, secret: {secretName: eclusa-tls, defaultMode: 0440}}
-        - {name: spool, emptyDir: {sizeLimit: 10Gi}}
+        - {name: spool, emptyDir: {sizeLimit: 20Gi}}
 ---
 apiVersion: v1
 kind: Service

@@ -19,8 +19,10 @@ configMapGenerator:
       - ECLUSA_CATALOG_URL_FILE=/secrets/backends/catalog-url
       # To keep low-latency copies outside the catalog's database, add this file to the secret eclusa-backends:
       # - ECLUSA_LOW_LATENCY_URL_FILE=/secrets/backends/low-latency-url
-      # For batch loads, with the bucket that gcp/landing.sh makes:
+      # For batch loads, uploads and API sources, with the bucket that gcp/landing.sh makes:
       # - ECLUSA_LANDING=gs://BUCKET
+      # The private addresses of sources, Git servers and webhooks:
+      # - ECLUSA_ALLOW_ADDRESSES=HOST:PORT
       # Uncomment what your Temporal asks for, and add its files to the secret eclusa-backends.
       # - ECLUSA_TEMPORAL_API_KEY_FILE=/secrets/backends/temporal-api-key
       # - ECLUSA_TEMPORAL_CERT=/secrets/backends/temporal.crt

@@ -60,9 +60,10 @@ spec:
             - {name: temporary, mountPath: /tmp}
       volumes:
         - {name: backends, secret: {secretName: eclusa-backends, defaultMode: 0440}}
-        # Workers open sources' secrets. They have no use for the operator's key.
+        # Workers open sources' and subscriptions' secrets. They have no use for the operator's key.
         - {name: keys, secret: {secretName: eclusa-keys, defaultMode: 0440, items: [{key: secret-key, path: secret-key}]}}
-        - {name: temporary, emptyDir: {sizeLimit: 1Gi}}
+        # Holds a copy of each Parquet file or workbook that is being read.
+        - {name: temporary, emptyDir: {sizeLimit: 20Gi}}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

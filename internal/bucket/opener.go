@@ -69,7 +69,7 @@ func (o *Opener) Landing(ctx context.Context, tenant string) (Bucket, error) {
 // CanLand says why files have nowhere to land, if they have not.
 func (o *Opener) CanLand() error {
 	if o.Dir == "" && o.LandingURL == "" {
-		return fault.Precondition("batch loads into BigQuery need a landing bucket: an operator must set landing to gs://BUCKET/PREFIX on every gateway and worker")
+		return fault.Precondition("batch loads and uploads into BigQuery need a landing bucket: an operator must set landing to gs://BUCKET/PREFIX on every gateway and worker")
 	}
 	return nil
 }
