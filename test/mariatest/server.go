@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/eclusa-data/eclusa/test/freeport"
 )
 
 var errNotInstalled = errors.New("MariaDB is not installed")
@@ -74,21 +76,18 @@ func start() (_ *server, err error) {
 		return nil, fmt.Errorf("mariadb-install-db: %w\n%s", err, output)
 	}
 
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	port, err := freeport.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	s.address = listener.Addr().String()
-	if err := listener.Close(); err != nil {
-		return nil, err
-	}
+	s.address = "127.0.0.1:" + port
 	input, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	supervisor := command("sh", append([]string{"-c", supervise, "sh", program}, append(options,
-		"--user="+owner.Username, "--bind-address=127.0.0.1", fmt.Sprint("--port=", listener.Addr().(*net.TCPAddr).Port), "--socket="+dir+"/socket",
+		"--user="+owner.Username, "--bind-address=127.0.0.1", "--port="+port, "--socket="+dir+"/socket",
 		"--init-file="+dir+"/init.sql", "--ssl-cert="+dir+"/cert.pem", "--ssl-key="+dir+"/key.pem", "--default-time-zone=-03:00")...)...)
 	supervisor.Stdin, s.lifeline = input, lifeline
 	if err := supervisor.Start(); err != nil {

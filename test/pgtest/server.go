@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/eclusa-data/eclusa/test/freeport"
 )
 
 var errNotInstalled = errors.New("PostgreSQL is not installed")
@@ -95,7 +96,7 @@ func start() (_ *server, err error) {
 		return nil, fmt.Errorf("initdb: %w\n%s", err, output)
 	}
 
-	port, err := freePort()
+	port, err := freeport.Reserve()
 	if err != nil {
 		return nil, err
 	}
@@ -119,14 +120,6 @@ func start() (_ *server, err error) {
 		return nil, errors.Join(fmt.Errorf("%w\n%s", err, log), lifeline.Close())
 	}
 	return s, nil
-}
-
-func freePort() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
 func (s *server) waitUntilReady() error {
