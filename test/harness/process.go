@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"syscall"
 )
@@ -69,14 +68,4 @@ func (p *process) stop() error {
 		return err
 	}
 	return p.cmd.Wait()
-}
-
-// peakAtExit returns the largest resident size of a command that has ended, in bytes.
-// On Linux it starts from this process's, so it is only an upper bound.
-func peakAtExit(cmd *exec.Cmd) int64 {
-	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak << 10
 }

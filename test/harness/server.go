@@ -123,17 +123,14 @@ func (s *Server) Kill() {
 	}
 }
 
-// Stop asks for a clean stop, and returns the most memory that one process held, in bytes.
+// Stop asks for a clean stop, and returns the most memory that one process had held, as PeakMemory does.
 func (s *Server) Stop() (peak int64) {
 	s.T.Helper()
-	all := s.withdraw()
 	var stopping errgroup.Group
-	for _, p := range all {
+	for _, p := range s.withdraw() {
+		peak = max(peak, PeakMemory(p.cmd.Process.Pid)) // The figure at exit would start from this process's own.
 		stopping.Go(p.stop)
 	}
 	require.NoError(s.T, stopping.Wait())
-	for _, p := range all {
-		peak = max(peak, peakAtExit(p.cmd))
-	}
 	return peak
 }
