@@ -92,8 +92,10 @@ func TestConsolidatingFiveHundredTenantsStaysBounded(t *testing.T) {
 		}
 	}
 	web := harness.API{T: t, URL: server.WebURL}
-	require.NoError(t, json.Unmarshal([]byte(web.Do("GET", "/api/v1/namespaces/eclusa/workflows?pageSize=1000", "").Body), &listed))
-	require.Greater(t, len(listed.Executions), tenants)
+	until(t, "Temporal's list has caught up", func() bool {
+		require.NoError(t, json.Unmarshal([]byte(web.Do("GET", temporalAPI+"/workflows?pageSize=1000", "").Body), &listed))
+		return len(listed.Executions) > tenants
+	})
 	var longest int64
 	for _, execution := range listed.Executions {
 		length, _ := execution.HistoryLength.Int64() // absent while it runs

@@ -112,7 +112,7 @@ data: {erp.items: [items.json]}`,
 	key := server.Key("tenant-admin")
 	api := server.API(key)
 	settle := func() (tasks []string) {
-		require.Eventually(t, func() bool {
+		until(t, "both destinations are up to date", func() bool {
 			var all pb.ListDestinationsResponse
 			api.OK("GET", "/api/v1/destinations", "", &all)
 			tasks = nil
@@ -122,7 +122,7 @@ data: {erp.items: [items.json]}`,
 				}
 			}
 			return len(tasks) == 2
-		}, 3*time.Minute, 100*time.Millisecond)
+		})
 		return tasks
 	}
 	settle()

@@ -3,7 +3,6 @@ package e2e
 import (
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,7 +26,7 @@ manifest: pipelines.json`,
 			UNION ALL SELECT 'b', 'Recife', 9, 'secret' UNION ALL SELECT 'c', NULL, 250, 'secret'`,
 	}))
 	viewer, member := server.API(server.Key("viewer")), server.API(server.Key("member"))
-	require.Eventually(t, func() bool { return viewer.Do("GET", "/api/v1/models/orders/records/b", "").Status == http.StatusOK }, 2*time.Minute, 50*time.Millisecond)
+	until(t, "the copy is loaded", func() bool { return viewer.Do("GET", "/api/v1/models/orders/records/b", "").Status == http.StatusOK })
 
 	var one pb.GetRecordResponse
 	viewer.OK("GET", "/api/v1/models/orders/record?id=a/1", "", &one)

@@ -88,10 +88,10 @@ func TestMetricsCountWorkAndNameNoTenant(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, harness.API{T: t, URL: server.api}.Do("GET", "/metrics", "").Status)
 
 	var shown string
-	require.Eventually(t, func() bool {
+	until(t, "both runs are counted", func() bool {
 		shown = harness.API{T: t, URL: server.probes}.Do("GET", "/metrics", "").Body
 		return strings.Contains(shown, `eclusa_tasks_total{kind="pipeline_run",outcome="completed"} 2`)
-	}, time.Minute, 20*time.Millisecond)
+	})
 	for _, want := range []string{
 		"eclusa_intake_rows_total 4\n",
 		`eclusa_requests_total{code="OK",method="IntakeService/Intake"} 1`,
@@ -126,7 +126,7 @@ func TestADrainFailsReadinessAndFinishesRequests(t *testing.T) {
 	require.Contains(t, interim, "100 Continue")
 
 	require.NoError(t, server.Process.Signal(syscall.SIGTERM))
-	require.Eventually(t, func() bool { return probes.Do("GET", "/readyz", "").Body == "draining\n" }, time.Minute, 10*time.Millisecond)
+	until(t, "the server drains", func() bool { return probes.Do("GET", "/readyz", "").Body == "draining\n" })
 	assert.Equal(t, http.StatusOK, probes.Do("GET", "/healthz", "").Status)
 
 	_, err = io.WriteString(conn, body)

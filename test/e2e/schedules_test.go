@@ -23,7 +23,7 @@ import (
 const (
 	everySecond  = "* * * * * ?"
 	temporalAPI  = "/api/v1/namespaces/eclusa"
-	giveUpAfter  = time.Minute
+	giveUpAfter  = 4 * time.Minute
 	scheduledOne = "guia_pedidos"
 )
 

@@ -3,7 +3,6 @@ package e2e
 import (
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -26,7 +25,7 @@ func TestUnifiedApp(t *testing.T) {
 	pharmacy.Intake("erp.pedidos", `{"pedido_id": "P001", "mdmDeleted": true}`)
 	bakery.Intake("erp.pedidos", `{"pedido_id": "P001", "mdmDeleted": true}`)
 	server.Run("pipeline", "run", "pedidos", "--customers", "padaria")
-	assert.Eventually(t, func() bool { return bakery.Rows(totals) == `[["P003","36"]]` }, time.Minute, 100*time.Millisecond)
+	until(t, "the bakery has the deletion", func() bool { return bakery.Rows(totals) == `[["P003","36"]]` })
 	assert.Equal(t, `[["P001","25"],["P002","89.9"]]`, pharmacy.Rows(totals))
 
 	server.Run("app", "uninstall", "vendas", "--tenant", "farmacia", "--from", "dev")
