@@ -6,15 +6,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	reflection "google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
@@ -37,16 +34,14 @@ func TestEveryRouteButHealthNeedsAKey(t *testing.T) {
 	require.Contains(t, document.Paths, "/api/v6/staging/intake/{table}")
 	for path, methods := range document.Paths {
 		for method := range methods {
-			path := regexp.MustCompile(`\{.*?\}`).ReplaceAllString(path, "x")
+			path := pathParameter.ReplaceAllString(path, "x")
 			for _, caller := range []harness.API{stranger, server.API("ecl_unknown")} {
 				assert.Equal(t, http.StatusUnauthorized, caller.Do(strings.ToUpper(method), path, "{}").Status, "%s %s", method, path)
 			}
 		}
 	}
 
-	conn, err := grpc.NewClient(strings.TrimPrefix(server.URL, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	require.NoError(t, err)
-	defer conn.Close()
+	conn := dialGRPC(t, server)
 	services := func(key string) (string, error) {
 		stream, err := reflection.NewServerReflectionClient(conn).ServerReflectionInfo(metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+key))
 		require.NoError(t, err)
@@ -55,7 +50,7 @@ func TestEveryRouteButHealthNeedsAKey(t *testing.T) {
 		answer, err := stream.Recv()
 		return answer.String(), err
 	}
-	_, err = services("")
+	_, err := services("")
 	assert.Equal(t, codes.Unauthenticated, status.Code(err))
 	listed, err := services(key)
 	require.NoError(t, err)

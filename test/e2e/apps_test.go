@@ -148,25 +148,20 @@ func TestCheckoutAppliesSchedulesAndNeverResumesOne(t *testing.T) {
 		files[appManifestPath] = appManifest(cron, names...)
 		return server.Run("app", "checkout", "shop", "--from", harness.Folder(t, files), "--confirm-destructive")
 	}
-	schedule := func(pipeline string) *pb.Schedule {
-		s := &pb.Schedule{}
-		api.OK("GET", "/api/v1/pipelines/"+pipeline+"/schedule", "", s)
-		return s
-	}
 
 	assert.Regexp(t, `Published a as version 1\n  Schedule: enabled.*\n  Next: \d{4}-07-01T08:00:00-03:00, `, checkout("0 0 8 1 7 ?", "a", "b"))
 	server.Run("schedule", "pause", "a")
 	assert.Regexp(t, `Published a as version 2\n  Schedule: paused.*\nPublished b as version 2\n.*\n  Next: \d{4}-07-01T09:00`, checkout("0 0 9 1 7 ?", "a", "b"))
-	assert.True(t, schedule("a").Paused)
-	assert.Equal(t, []string{"0 0 9 1 7 ?"}, schedule("a").CronExpressions)
+	assert.True(t, scheduleOf(api, "a").Paused)
+	assert.Equal(t, []string{"0 0 9 1 7 ?"}, scheduleOf(api, "a").CronExpressions)
 
 	assert.Contains(t, checkout("0 0 9 1 7 ?"), "Pipeline b left the manifest")
-	assert.Empty(t, schedule("b").NextTimes)
+	assert.Empty(t, scheduleOf(api, "b").NextTimes)
 	assert.Empty(t, getApp(api, "shop").Pipelines)
 
 	checkout("0 0 9 1 7 ?", "a", "b")
-	assert.True(t, schedule("a").Paused, "after leaving the manifest and returning")
-	assert.NotEmpty(t, schedule("b").NextTimes)
+	assert.True(t, scheduleOf(api, "a").Paused, "after leaving the manifest and returning")
+	assert.NotEmpty(t, scheduleOf(api, "b").NextTimes)
 }
 
 func TestAPrivateRepositorysTokenIsNeverShown(t *testing.T) {

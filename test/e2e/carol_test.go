@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -53,14 +51,10 @@ func (c carolClient) refusal(status int, method, path, body string) any {
 
 func (c carolClient) sendGzip(path, records string) {
 	c.T.Helper()
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, err := writer.Write([]byte(records))
-	require.NoError(c.T, err)
-	require.NoError(c.T, writer.Close())
-	reply := c.With("Content-Encoding", "gzip").Do("POST", path, packed.String())
+	packed := gzipped(c.T, records)
+	reply := c.With("Content-Encoding", "gzip").Do("POST", path, packed)
 	for tries := 0; reply.Status == http.StatusConflict && tries < 10; tries++ {
-		reply = c.With("Content-Encoding", "gzip").Do("POST", path, packed.String())
+		reply = c.With("Content-Encoding", "gzip").Do("POST", path, packed)
 	}
 	require.Equal(c.T, http.StatusOK, reply.Status, reply.Body)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/eclusa-data/eclusa/test/harness"
 )
 
-func gzipped(t *testing.T, text string) string {
+func gzipped(t testing.TB, text string) string {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))

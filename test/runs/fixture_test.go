@@ -201,13 +201,7 @@ func (f *fixture) rows(sql string) string {
 	return string(encoded)
 }
 
-func (f *fixture) addModel(name string) {
-	f.Helper()
-	_, err := f.models().Apply(f.Context(), f.actor, name, catalog.ModelDefinition{Fields: modelFields})
-	require.NoError(f, err)
-	_, err = f.models().Publish(f.Context(), f.actor, name)
-	require.NoError(f, err)
-}
+func (f *fixture) addModel(name string) { f.defineModel(name, modelFields...) }
 
 func (f *fixture) sql(script string) {
 	f.Helper()

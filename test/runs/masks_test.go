@@ -6,18 +6,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/eclusa-data/eclusa/internal/catalog"
 	"github.com/eclusa-data/eclusa/internal/diff"
-	"github.com/eclusa-data/eclusa/internal/field"
 )
 
 // newPersonalFixture has one item, whose v is personal.
 func newPersonalFixture(t *testing.T) *fixture {
 	f := newFixture(t)
-	_, err := f.stagings().Apply(t.Context(), f.actor, "erp", "items", catalog.StagingDefinition{
-		Key: []string{"id"}, Fields: []field.Field{{Name: "id", Type: field.String}, {Name: "v", Type: field.String, Personal: true}},
-	})
-	require.NoError(t, err)
+	f.markItems(openID, personalV)
 	f.send(`{"id": "open", "v": "secret"}`)
 	return f
 }
@@ -25,7 +20,7 @@ func newPersonalFixture(t *testing.T) *fixture {
 // sampled returns how a shadow shows the one value of a query.
 func (f *fixture) sampled(prepare, query string) any {
 	f.Helper()
-	f.redraftAll(map[string]string{"first.sql": prepare, "p.csql": "SELECT 'k' AS __mdmId, (" + query + ") AS id"}, entry("p", "items", `"prepareScripts": ["first.sql"]`))
+	f.draftAll(map[string]string{"first.sql": prepare, "p.csql": "SELECT 'k' AS __mdmId, (" + query + ") AS id"}, entry("p", "items", `"prepareScripts": ["first.sql"]`))
 	table, _ := f.diffOf(f.startShadow())
 	samples, err := table.Samples(f.Context(), f.Warehouse, f.actor.Tenant.ID)
 	require.NoError(f, err)

@@ -22,13 +22,7 @@ func (f *fixture) shadows() shadow.Service { return shadow.Service{Runner: f.Run
 // redraft makes a script the draft of "p", which writes to a model.
 func (f *fixture) redraft(model, script string) {
 	f.Helper()
-	f.redraftAll(map[string]string{"p.csql": script}, entry("p", model))
-}
-
-func (f *fixture) redraftAll(scripts map[string]string, entry string) {
-	f.Helper()
-	_, _, err := f.pipelines().Apply(f.Context(), f.actor, "pipelines.json", `{"pipelines": [`+entry+`]}`, scripts)
-	require.NoError(f, err)
+	f.draftAll(map[string]string{"p.csql": script}, entry("p", model))
 }
 
 func (f *fixture) defineModel(name string, fields ...field.Field) {
@@ -194,7 +188,7 @@ func TestShadowWritesNothingLive(t *testing.T) {
 	}
 	f.publishAll(scripts, prepared)
 	scripts["prepare.sql"] = strings.Replace(scripts["prepare.sql"], "+ 1", "+ 5", 1)
-	f.redraftAll(scripts, prepared)
+	f.draftAll(scripts, prepared)
 
 	ref := f.startShadow()
 	require.NoError(t, f.shadows().Begin(t.Context(), ref))

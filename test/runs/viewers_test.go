@@ -171,7 +171,7 @@ func TestOnlyTheKeyThatAskedPagesThroughAResult(t *testing.T) {
 func TestADiffIsMaskedForViewersByMarksOldAndNew(t *testing.T) {
 	f := newFixture(t)
 	f.send(`{"id": "open", "v": "secret"}`)
-	f.redraftAll(map[string]string{"p.csql": "SELECT v AS __mdmId, id, LENGTH(v) AS n, LENGTH(v) AS __mdmCounterForEntity FROM stg_erp_items"}, entry("p", "items"))
+	f.draftAll(map[string]string{"p.csql": "SELECT v AS __mdmId, id, LENGTH(v) AS n, LENGTH(v) AS __mdmCounterForEntity FROM stg_erp_items"}, entry("p", "items"))
 	diffQuery := func() (string, catalog.Shadow) {
 		ref := f.startShadow()
 		f.diffOf(ref)
