@@ -2,13 +2,13 @@ package tabular
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/transform"
 
 	"github.com/eclusa-data/eclusa/internal/fault"

@@ -271,3 +271,26 @@ func FuzzCells(f *testing.F) {
 		require.True(t, err == nil || fault.Is(err), "%v", err)
 	})
 }
+
+func TestAGzipFileThatInflatesTooFarIsRefusedInEveryFormat(t *testing.T) {
+	const room = 2 * sampleBytes
+	for name, content := range map[string]string{
+		"a.csv":     "a,b\n" + strings.Repeat("x,1\n", room),
+		"a.json":    "[" + strings.Repeat(`{"a":1},`, room),
+		"a.ndjson":  strings.Repeat(`{"a":1}`+"\n", room),
+		"a.xlsx":    string(zipStart) + strings.Repeat("x", room),
+		"a.parquet": "PAR1\x15" + strings.Repeat("x", room),
+	} {
+		// As if all but the last of what is allowed had been read.
+		plain := &inflater{packed: watched{Reader: strings.NewReader(gzipped(t, content))}, size: maxInflatedBytes - room}
+		rows, err := OpenCells(t.Context(), name, plain, CellOptions{})
+		if err == nil {
+			for err == nil {
+				_, err = rows.Next()
+			}
+			require.NoError(t, rows.Close())
+		}
+		assert.ErrorContains(t, err, "over 64 GB once inflated", name)
+		assert.True(t, fault.Is(err), name)
+	}
+}

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/eclusa-data/eclusa/internal/fault"
 )
@@ -22,6 +25,8 @@ const (
 	maxStringsBytes = 512 << 20
 	maxIndexBytes   = 64 << 20
 	maxStrings      = 20_000_000
+	// maxListBytes is for the archive's list of parts.
+	maxListBytes = 16 << 20
 )
 
 // workbook is an XLSX file: a zip archive of XML parts. It does without excelize, whose stream
@@ -90,12 +95,12 @@ func (b *workbook) open(name string, limit uint64) (io.ReadCloser, error) {
 }
 
 func (b *workbook) decode(name string, into any) error {
-	text, err := b.open(name, maxIndexBytes)
+	text, err := b.openText(name, maxIndexBytes)
 	if err != nil {
 		return err
 	}
 	defer text.Close()
-	return xml.NewDecoder(text).Decode(into)
+	return xml.NewTokenDecoder(&shallowText{xmlText: text}).Decode(into)
 }
 
 type relationship struct {
@@ -121,11 +126,27 @@ func (b *workbook) relationships(of string) ([]relationship, error) {
 	return list.All, err
 }
 
+// rationed fails once it has read what is left.
+type rationed struct {
+	io.ReaderAt
+	left int64
+}
+
+func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, fault.Exhausted("the zip archive's list of parts is over %d MB: save the sheet as a workbook of its own, or as CSV", maxListBytes>>20)
+	}
+	return r.ReaderAt.ReadAt(p, offset)
+}
+
 func (b *workbook) readIndex(size int64) error {
-	archive, err := zip.NewReader(b.spool, size)
+	content := &rationed{ReaderAt: b.spool, left: maxListBytes}
+	archive, err := zip.NewReader(content, size)
 	if err != nil {
 		return err
 	}
+	content.left = math.MaxInt64
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	for _, part := range archive.File {
 		b.parts[strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(part.Name, `\`, "/"), "/"))] = part
 	}
@@ -145,9 +166,16 @@ func (b *workbook) readIndex(size int64) error {
 	}
 	sheetParts := map[string]string{}
 	for _, r := range related {
-		switch {
-		case r.Type == "worksheet":
+		if r.Type == "worksheet" {
 			sheetParts[r.ID] = r.Target
+		}
+	}
+	// This comes first, since it refuses sheets by their stated size.
+	if err := b.readSheetList(roots[main].Target, sheetParts); err != nil {
+		return err
+	}
+	for _, r := range related {
+		switch {
 		case r.Type == "styles" && b.formats == nil:
 			err = b.readStyles(r.Target)
 		case r.Type == "sharedStrings" && b.strings == nil && b.parts[strings.ToLower(r.Target)] != nil:
@@ -157,7 +185,7 @@ func (b *workbook) readIndex(size int64) error {
 			return err
 		}
 	}
-	return b.readSheetList(roots[main].Target, sheetParts)
+	return nil
 }
 
 func (b *workbook) readSheetList(name string, parts map[string]string) error {

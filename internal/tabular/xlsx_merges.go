@@ -1,11 +1,7 @@
 package tabular
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 
@@ -25,39 +21,23 @@ type merges struct{ coming, open []merge }
 
 var mergeTag = regexp.MustCompile(`^(?:\w+:)?mergeCell\s+ref\s*=\s*["']([$A-Z0-9]+):([$A-Z0-9]+)`)
 
-// readMerges takes a pass of its own, as they are listed after the rows. It
-// only cuts at tags, which is far quicker than decoding, and verifies the checksum.
-func (b *workbook) readMerges(entry sheetEntry) (found merges, _ error) {
-	part, err := b.open(entry.part, maxSheetBytes)
-	if err != nil {
-		return found, err
-	}
-	defer part.Close()
-	for text := bufio.NewReaderSize(part, blockBytes); ; {
-		tag, err := text.ReadSlice('<')
-		if errors.Is(err, io.EOF) {
-			slices.SortFunc(found.coming, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
-			return found, nil
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return found, err
-		}
-		if err := b.ctx.Err(); err != nil {
-			return found, err
-		}
-		if !bytes.Contains(tag, []byte("mergeCell")) {
-			continue
-		}
-		if corners := mergeTag.FindSubmatch(tag); corners != nil {
+func (m *merges) see(block []byte, sheet string) error {
+	for at := range tags(block, "mergeCell") {
+		if corners := mergeTag.FindSubmatch(tagAt(block, at)); corners != nil {
 			column, top := coordinates(string(corners[1]))
 			if _, bottom := coordinates(string(corners[2])); bottom > top && column > 0 && column <= maxCells {
-				found.coming = append(found.coming, merge{column: column, top: top, bottom: bottom})
+				m.coming = append(m.coming, merge{column: column, top: top, bottom: bottom})
 			}
 		}
-		if len(found.coming) > maxMerges {
-			return found, fault.Exhausted("sheet %.80q has over %d merged cells: unmerge them, and give each row its value", entry.name, maxMerges)
-		}
 	}
+	if len(m.coming) > maxMerges {
+		return fault.Exhausted("sheet %.80q has over %d merged cells: unmerge them, and give each row its value", sheet, maxMerges)
+	}
+	return nil
+}
+
+func (m *merges) sort() {
+	slices.SortFunc(m.coming, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
 }
 
 // fillMerged repeats text down a merged cell. A number could be a code for each row or an amount for them all.
@@ -76,7 +56,9 @@ func (s *sheet) fillMerged() error {
 		if m.value.Kind == NumberCell {
 			return fault.Invalid("%s is merged with the number in row %d, which could count once or in each row: unmerge the cells, and fill each as it should count", s.place(m.column), m.top)
 		}
-		s.set(m.column, m.value)
+		if err := s.set(m.column, m.value); err != nil {
+			return err
+		}
 	}
 	for ; len(s.coming) > 0 && s.coming[0].top <= s.row.line; s.coming = s.coming[1:] {
 		m := s.coming[0]

@@ -21,7 +21,7 @@ type sheet struct {
 	text *xmlText
 	merges
 	row gridRow
-	// rowBytes counts shared strings as often as the row has them.
+	// rowBytes counts shared and merged texts as often as the row has them.
 	rowBytes int
 	ended    bool
 }
@@ -44,6 +44,12 @@ func (s *sheet) sample() (rows []gridRow, _ error) {
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+// glance samples a sheet that is not read any further.
+func (s *sheet) glance() ([]gridRow, error) {
+	defer s.text.Close()
+	return s.sample()
 }
 
 func (s *sheet) next() (gridRow, error) {
@@ -97,7 +103,10 @@ type storedCell struct {
 }
 
 func (s *sheet) readCell(start xml.StartElement, column int) error {
-	if column < 1 || column > maxCells {
+	switch {
+	case column == maxCells+1:
+		return errWideRow(s.row.line, s.name)
+	case column < 1 || column > maxCells:
 		return fmt.Errorf("row %d has a cell outside the sheet", s.row.line)
 	}
 	c := storedCell{kind: attribute(start, "t"), style: attribute(start, "s")}
@@ -139,18 +148,18 @@ func (s *sheet) store(c storedCell, column int) error {
 	if !ok {
 		return fault.Invalid("%s is damaged: save the workbook again", s.place(column))
 	}
+	return s.set(column, cell)
+}
+
+func (s *sheet) set(column int, cell Cell) error {
 	if s.rowBytes += len(cell.Text); s.rowBytes > maxRowBytes {
 		return fault.Exhausted("%s takes its row over %d MB: split it", s.place(column), maxRowBytes>>20)
 	}
-	s.set(column, cell)
-	return nil
-}
-
-func (s *sheet) set(column int, cell Cell) {
 	for len(s.row.cells) < column {
 		s.row.cells = append(s.row.cells, Cell{})
 	}
 	s.row.cells[column-1] = cell
+	return nil
 }
 
 func (b *workbook) cellOf(c storedCell) (_ Cell, ok bool) {

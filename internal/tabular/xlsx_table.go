@@ -27,8 +27,7 @@ func (b *workbook) choose(name string) (sheetEntry, error) {
 		if err != nil {
 			return entry, err
 		}
-		rows, err := s.sample()
-		_ = s.text.Close() // it was only read
+		rows, err := s.glance()
 		if len(rows) > 0 || err != nil {
 			filled = append(filled, entry)
 		}
@@ -72,21 +71,25 @@ type sheetTable struct {
 }
 
 func (b *workbook) openTable(entry sheetEntry) (CellReader, error) {
-	merges, err := b.readMerges(entry)
-	if err != nil {
-		return nil, err
-	}
 	s, err := b.openSheet(entry)
 	if err != nil {
 		return nil, err
 	}
-	s.merges = merges
+	// What is wrong with the first rows need not wait for the whole sheet to be skimmed.
+	if rows, err := s.glance(); err != nil {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, fault.Invalid("sheet %.80q is empty: give it a header, or name another with `sheet`", entry.name)
+	}
+	if s, err = b.openSheet(entry); err != nil {
+		return nil, err
+	}
+	if s.merges, err = b.skimSheet(entry); err != nil {
+		return nil, err
+	}
 	rows, err := s.sample()
 	if err != nil {
 		return nil, err
-	}
-	if len(rows) == 0 {
-		return nil, fault.Invalid("sheet %.80q is empty: give it a header, or name another with `sheet`", entry.name)
 	}
 	shapes := make([]shape, len(rows))
 	for i, row := range rows {

@@ -45,6 +45,28 @@ func (x *xmlText) token() (xml.Token, error) {
 	return token, err
 }
 
+// shallowText is for a decoder that keeps every open element in memory.
+type shallowText struct {
+	*xmlText
+	depth int
+}
+
+func (s *shallowText) Token() (xml.Token, error) {
+	if err := s.settle(); err != nil {
+		return nil, err
+	}
+	token, err := s.token()
+	switch token.(type) {
+	case xml.StartElement:
+		if s.depth++; s.depth > maxNesting {
+			return nil, fault.Exhausted("the workbook's XML is nested over %d levels deep: save it again", maxNesting)
+		}
+	case xml.EndElement:
+		s.depth--
+	}
+	return token, err
+}
+
 // textUntil reads to the end of an element. In a string, only the runs count, and not the guides to their reading.
 func (x *xmlText) textUntil(end string) (string, error) {
 	var text []byte
@@ -94,12 +116,16 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 func (b *workbook) readStrings(name string) error {
+	count, err := b.countStrings(name)
+	if err != nil {
+		return err
+	}
 	x, err := b.openText(name, maxStringsBytes)
 	if err != nil {
 		return err
 	}
 	defer x.Close()
-	for b.strings = []string{}; ; {
+	for b.strings = make([]string, 0, count); ; {
 		token, err := x.decoder.RawToken()
 		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "si" {
 			var text string
@@ -107,13 +133,10 @@ func (b *workbook) readStrings(name string) error {
 				b.strings, err = append(b.strings, text), x.settle()
 			}
 		}
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			return nil
-		case err != nil:
+		} else if err != nil {
 			return err
-		case len(b.strings) > maxStrings:
-			return fault.Exhausted("the workbook has over %d different texts: save the sheet as CSV", maxStrings)
 		}
 	}
 }
