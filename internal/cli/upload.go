@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/eclusa-data/eclusa/internal/upload"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
 
@@ -80,6 +82,9 @@ func describeFiles(u *pb.Upload) string {
 }
 
 func (a *app) sendUpload(ctx context.Context, c *client, pipeline, table string, paths []string) (*pb.Upload, error) {
+	if err := checkUploadSize(paths); err != nil {
+		return nil, err
+	}
 	names, err := uploadNames(paths)
 	if err != nil {
 		return nil, err
@@ -102,6 +107,23 @@ func (a *app) sendUpload(ctx context.Context, c *client, pipeline, table string,
 		}
 	}
 	return stream.CloseAndRecv()
+}
+
+// checkUploadSize spares sending what the server would refuse only at its end.
+func checkUploadSize(paths []string) error {
+	if len(paths) > upload.MaxFiles {
+		return upload.ErrTooMany
+	}
+	var size int64
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && path != "-" {
+			size += info.Size()
+		}
+	}
+	if size > upload.MaxBytes {
+		return upload.ErrTooLarge
+	}
+	return nil
 }
 
 // uploadNames names files from the folder that holds them all, so that 01/sales.csv and 02/sales.csv stay apart.

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/eclusa-data/eclusa/internal/upload"
 )
 
 func TestUploadsAreNamedFromTheFolderThatHoldsThemAll(t *testing.T) {
@@ -19,4 +23,13 @@ func TestUploadsAreNamedFromTheFolderThatHoldsThemAll(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, strings.Fields(want), names)
 	}
+}
+
+func TestAnUploadPastALimitIsNotSent(t *testing.T) {
+	half := filepath.Join(t.TempDir(), "sparse.csv")
+	require.NoError(t, os.WriteFile(half, nil, 0o600))
+	require.NoError(t, os.Truncate(half, upload.MaxBytes/2))
+	assert.NoError(t, checkUploadSize([]string{half, half, "-"}))
+	assert.ErrorIs(t, checkUploadSize([]string{half, half, half}), upload.ErrTooLarge)
+	assert.ErrorIs(t, checkUploadSize(make([]string, upload.MaxFiles+1)), upload.ErrTooMany)
 }

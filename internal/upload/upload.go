@@ -30,8 +30,13 @@ const (
 	MaxFiles = 5000
 )
 
-// ErrTooLarge refuses an upload of over MaxBytes.
-var ErrTooLarge = fault.Exhausted("the upload is over %d GB: compress its files with gzip, or append them in several uploads", MaxBytes>>30)
+// ErrTooLarge refuses an upload of over MaxBytes, and ErrTooMany one of over MaxFiles.
+var (
+	ErrTooLarge = fault.Exhausted("the upload is over %d GB: compress its files with gzip, or append them in several uploads", MaxBytes>>30)
+	ErrTooMany  = fault.Exhausted("an upload has at most %d files: join some of them", MaxFiles)
+
+	errTooSlow = fault.Exhausted("the upload took over %d hours: compress its files with gzip, or append them in several uploads", maxArrival/time.Hour)
+)
 
 const (
 	maxNameBytes = 255
@@ -56,8 +61,6 @@ type File struct {
 
 // Store makes files a table's current upload: all of them, or none.
 func (s Service) Store(ctx context.Context, actor catalog.Actor, pipeline, table string, files iter.Seq2[File, error]) (catalog.Upload, error) {
-	ctx, cancel := context.WithTimeout(ctx, maxArrival)
-	defer cancel()
 	tenant := actor.Tenant.ID
 	p, versions, err := findTable(ctx, s.Catalog.Queries, tenant, pipeline, table)
 	if err != nil {
@@ -87,37 +90,63 @@ func (s Service) Store(ctx context.Context, actor catalog.Actor, pipeline, table
 }
 
 func (s Service) receive(ctx context.Context, landing bucket.Bucket, u catalog.Upload, versions []medallion.Table, files iter.Seq2[File, error]) ([]catalog.UploadedFile, error) {
-	left, seen := int64(MaxBytes), map[string]bool{}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxArrival, errTooSlow)
+	defer cancel()
 	for file, err := range files {
-		if err != nil {
+		if err == nil {
+			err = s.add(ctx, landing, &u, versions, file)
+		}
+		if errors.Is(context.Cause(ctx), errTooSlow) {
+			return nil, errTooSlow
+		} else if err != nil {
 			return nil, err
-		}
-		switch name := file.Name; {
-		case len(u.Files) == MaxFiles:
-			return nil, fault.Exhausted("an upload has at most %d files: join some of them", MaxFiles)
-		case name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-			return nil, fault.Invalid("%.80q cannot name a file: use 1 to %d bytes of printable text", name, maxNameBytes)
-		case seen[name]:
-			return nil, fault.Invalid("the upload has %s twice, and its rows would count twice: send it once", name)
-		}
-		seen[file.Name] = true
-		hash := sha256.New()
-		object, err := landing.Write(ctx, objectName(u, len(u.Files)), nil, io.TeeReader(io.LimitReader(file.Content, left+1), hash))
-		if err != nil {
-			return nil, err
-		}
-		if left -= object.Size; left < 0 {
-			return nil, ErrTooLarge
-		}
-		u.Files = append(u.Files, catalog.UploadedFile{Name: file.Name, Bytes: object.Size, SHA256: hex.EncodeToString(hash.Sum(nil))})
-		if err := s.check(ctx, landing, u, len(u.Files)-1, versions); err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
 	}
 	if len(u.Files) == 0 {
 		return nil, fault.Invalid("the upload has no file: send at least one")
 	}
 	return u.Files, nil
+}
+
+func (s Service) add(ctx context.Context, landing bucket.Bucket, u *catalog.Upload, versions []medallion.Table, file File) error {
+	switch name := file.Name; {
+	case len(u.Files) == MaxFiles:
+		return ErrTooMany
+	case name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return fault.Invalid("%.80q cannot name a file: use 1 to %d bytes of printable text", name, maxNameBytes)
+	case slices.ContainsFunc(u.Files, func(f catalog.UploadedFile) bool { return f.Name == name }):
+		return fault.Invalid("the upload has %s twice, and its rows would count twice: send it once", name)
+	}
+	left := int64(MaxBytes)
+	for _, earlier := range u.Files {
+		left -= earlier.Bytes
+	}
+	hash := sha256.New()
+	object, err := landing.Write(ctx, objectName(*u, len(u.Files)), nil, io.TeeReader(io.LimitReader(arriving{ctx, file.Content}, left+1), hash))
+	if err != nil {
+		return err
+	}
+	if object.Size > left {
+		return ErrTooLarge
+	}
+	u.Files = append(u.Files, catalog.UploadedFile{Name: file.Name, Bytes: object.Size, SHA256: hex.EncodeToString(hash.Sum(nil))})
+	if err := s.check(ctx, landing, *u, len(u.Files)-1, versions); err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return nil
+}
+
+// arriving ends with its context, which a folder's Write does not heed.
+type arriving struct {
+	ctx     context.Context
+	content io.Reader
+}
+
+func (a arriving) Read(p []byte) (int, error) {
+	if err := a.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return a.content.Read(p)
 }
 
 // check refuses a file that no version of the table can read. An append
