@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/eclusa-data/eclusa/internal/fault"
 	pb "github.com/eclusa-data/eclusa/proto/eclusa/v1"
 )
 
@@ -44,6 +45,7 @@ func (a *app) await(ctx context.Context, c *client, started *pb.Task) (*pb.Task,
 	return task, err
 }
 
+// completed makes a failure a fault, since its text may be a source's and is not about this machine.
 func completed(task *pb.Task, err error) (*pb.Task, error) {
 	switch {
 	case err != nil || task.Status == pb.Task_COMPLETED:
@@ -51,9 +53,9 @@ func completed(task *pb.Task, err error) (*pb.Task, error) {
 	case task.Status == pb.Task_CANCELED:
 		return task, fmt.Errorf("task %s was cancelled", task.Id)
 	case task.Kind != pb.Task_PIPELINE_RUN:
-		return task, fmt.Errorf("task %s failed: %s", task.Id, task.Error)
+		return task, fault.Precondition("task %s failed: %s", task.Id, task.Error)
 	default:
-		return task, fmt.Errorf("pipeline %s failed, and no row was committed (task %s): %s", task.Pipeline, task.Id, task.Error)
+		return task, fault.Precondition("pipeline %s failed, and no row was committed (task %s): %s", task.Pipeline, task.Id, task.Error)
 	}
 }
 

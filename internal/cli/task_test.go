@@ -54,3 +54,10 @@ func TestFollowingOutlastsAGateway(t *testing.T) {
 	assert.Equal(t, pb.Task_COMPLETED, task.Status)
 	assert.Equal(t, "Began\nCommitted\n", stderr.String())
 }
+
+func TestASourcesFullDiskBringsNoAdviceAboutOurs(t *testing.T) {
+	for _, kind := range []pb.Task_Kind{pb.Task_PIPELINE_RUN, pb.Task_KIND_UNSPECIFIED} {
+		_, err := completed(&pb.Task{Kind: kind, Status: pb.Task_FAILED, Error: "source erp: No space left on device"}, nil)
+		assert.Regexp(t, "source erp: No space left on device$", explain(err))
+	}
+}

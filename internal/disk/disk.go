@@ -5,6 +5,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,13 +21,19 @@ const Full = "the server's disk is full: try again once its operator has made ro
 // fullWords are the system's and SQLite's. DuckDB and Temporal pass them on only as text.
 var fullWords = []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), "database or disk is full"}
 
-// IsFull reports whether an error came of a full disk. A fault never did, whatever text it quotes.
-func IsFull(err error) bool {
-	if err == nil || fault.Is(err) {
-		return false
+// IsFull reports whether an error came of a full disk. A fault never did, whatever text it quotes,
+// so the failure of a server that a tenant names must be one by the time that it gets here.
+func IsFull(err error) bool { return !fault.Is(err) && causedByFull(err) }
+
+// causedByFull reads only the innermost errors. Those around them add names, which users choose.
+func causedByFull(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return slices.ContainsFunc(joined.Unwrap(), causedByFull)
 	}
-	text := strings.ToLower(err.Error())
-	return slices.ContainsFunc(fullWords, func(words string) bool { return strings.Contains(text, words) })
+	if cause := errors.Unwrap(err); cause != nil {
+		return causedByFull(cause)
+	}
+	return err != nil && slices.ContainsFunc(fullWords, func(words string) bool { return strings.Contains(strings.ToLower(err.Error()), words) })
 }
 
 // Folder stands for the disk that it is on. The empty one is never full.
