@@ -137,7 +137,7 @@ func (a *apiRead) readPage(ctx context.Context, pages *pager) (got page, says si
 	if err != nil {
 		return got, says, err
 	}
-	if got, err = parsePage(r, a.table.Source.Records); err != nil {
+	if got, err = parsePage(r, a.table.Source.Records, a.MaxRows); err != nil {
 		return got, says, err
 	}
 	says = got.signs()
@@ -153,7 +153,7 @@ func (a *apiRead) skippedPageZero(ctx context.Context, pages *pager) bool {
 	peek := func(number string) (got page, ok bool) {
 		r, err := a.send(ctx, withParameter(pages.base, pages.Param, number))
 		if err == nil && r.failure() == nil {
-			got, err = parsePage(r, a.table.Source.Records)
+			got, err = parsePage(r, a.table.Source.Records, a.MaxRows)
 			return got, err == nil
 		}
 		return got, false

@@ -63,7 +63,8 @@ type page struct {
 
 var errNoRecords = errors.New("the records are not a list of objects: set records to the path of one")
 
-func parsePage(r reply, path string) (p page, err error) {
+// parsePage stops at the first record past the most that a table takes.
+func parsePage(r reply, path string, most int) (p page, err error) {
 	p.link = nextLink(r.header)
 	if r.status == http.StatusNoContent {
 		return p, nil
@@ -82,10 +83,24 @@ func parsePage(r reply, path string) (p page, err error) {
 	} else if path != "" && string(body) != "[]" {
 		return p, fmt.Errorf("the answer is not an object, so it has no %.200s: leave records out", path)
 	}
-	if json.Unmarshal(list, &p.records) != nil || slices.ContainsFunc(p.records, func(record json.RawMessage) bool { return record[0] != '{' }) {
-		return p, errNoRecords
+	p.records, err = splitRecords(list, most)
+	return p, err
+}
+
+// splitRecords goes one by one, since a list of tiny values takes many times its size to hold.
+func splitRecords(list json.RawMessage, most int) (records []json.RawMessage, _ error) {
+	decoder := json.NewDecoder(bytes.NewReader(list))
+	if start, err := decoder.Token(); err != nil || start != nil && start != json.Delim('[') {
+		return nil, errNoRecords
 	}
-	return p, nil
+	for len(records) <= most && decoder.More() {
+		var record json.RawMessage
+		if decoder.Decode(&record) != nil || record[0] != '{' {
+			return nil, errNoRecords
+		}
+		records = append(records, record)
+	}
+	return records, nil
 }
 
 func (p page) digest() [sha256.Size]byte {

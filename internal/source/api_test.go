@@ -313,7 +313,7 @@ func FuzzPage(f *testing.F) {
 	f.Add(`[{}]`, "", "")
 	base := &url.URL{Scheme: "https", Host: "api.example.com", Path: "/v1"}
 	f.Fuzz(func(t *testing.T, body, path, link string) {
-		got, err := parsePage(reply{status: http.StatusOK, header: http.Header{"Link": {link}}, body: []byte(body)}, path)
+		got, err := parsePage(reply{status: http.StatusOK, header: http.Header{"Link": {link}}, body: []byte(body)}, path, 100)
 		if err != nil {
 			return
 		}

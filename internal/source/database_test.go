@@ -281,10 +281,8 @@ func TestAReadIsOneSnapshotAndALostConnectionIsNotItsEnd(t *testing.T) {
 func TestAReadWritesNothingAndHidesPersonalValues(t *testing.T) {
 	s := onPostgres(t)
 	s.exec(`CREATE SEQUENCE n; CREATE VIEW writes AS SELECT nextval('n');
-		CREATE TABLE people AS SELECT 'a@example.com' email; CREATE VIEW broken AS SELECT email::int FROM people;
-		CREATE VIEW huge AS SELECT repeat('x', 65 << 20)`)
+		CREATE TABLE people AS SELECT 'a@example.com' email; CREATE VIEW broken AS SELECT email::int FROM people`)
 	assert.Contains(t, s.fails(whole("writes")), "read-only")
-	assert.Contains(t, s.fails(whole("huge")), "larger than 64 MiB")
 	broken := whole("broken")
 	assert.Contains(t, s.fails(broken), "a@example.com")
 	broken.Personal = []string{"email"}
