@@ -204,3 +204,18 @@ func TestAnAddressThatNoDeliveryCouldReachIsRefused(t *testing.T) {
 		assert.NoError(t, err, address)
 	}
 }
+
+func TestAModelHasALimitOnSubscriptions(t *testing.T) {
+	f := newFixture(t)
+	var err error
+	f.Egress, err = egress.Parse("127.0.0.1:9000")
+	require.NoError(t, err)
+	create := func(n int) error {
+		_, _, err := f.Create(f.Context(), f.actor, Ref{Model: "orders", Name: fmt.Sprint("s", n)}, 0, Settings{URL: secret.NewText("http://127.0.0.1:9000")})
+		return err
+	}
+	for n := range maxPerModel {
+		require.NoError(t, create(n))
+	}
+	assert.ErrorContains(t, create(maxPerModel), "at most 100 subscriptions")
+}

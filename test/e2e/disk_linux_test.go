@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,10 +44,39 @@ func emptyLog(t *testing.T, path string) {
 	require.NoError(t, err)
 }
 
+// stallDelivery starts a delivery of some batches. The first gets its answer once resume is closed.
+func stallDelivery(t *testing.T, server *harness.Server, hook *webhookReceiver, url string) (resume chan struct{}) {
+	server.Run("run", harness.Folder(t, map[string]string{
+		"eclusa.yaml": `
+connectors: {shop: {stagings: {items: {key: [id], fields: {id: STRING, n: LONG}}}}}
+dataModels: {items: {fields: {id: STRING, n: LONG}}}
+manifest: pipelines.json
+data: {shop.items: [items.json]}`,
+		"items.json":     numbered(50, `{"id": "k%02d", "n": 1}`, "\n"),
+		"p.csql":         "SELECT id, n, mdmDeleted --metadata-- FROM stg_shop_items AS stg",
+		"pipelines.json": `{"pipelines": [{"processScript": "p.csql", "outputDataModelName": "items", "sendTo": {"subscriptions": {"unified": true}}}]}`,
+	}))
+	resume = make(chan struct{})
+	hook.troubles <- func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-resume:
+		case <-r.Context().Done():
+		}
+	}
+	server.Run("subscription", "create", "items", "erp", "--url", url, "--secret-env", "TEST_SECRET",
+		"--header", "X-System: erp", "--compression", "gzip", "--batch-size", "10", "--in-flight", "1", "--timeout-seconds", "120")
+	until(t, "the first batch has come", func() bool { return len(hook.troubles) == 0 })
+	return resume
+}
+
 func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 	install := harness.NewEmbedded(t)
 	smalldisk.Run(t, 256<<20, func(d smalldisk.Disk) {
 		install.Dir = filepath.Join(d.Dir, "data")
+		hook := &webhookReceiver{t: t, troubles: make(chan http.HandlerFunc, 1), records: map[string]string{}, sequences: map[string]int64{}}
+		receiver := httptest.NewServer(hook)
+		t.Cleanup(receiver.Close)
+		install.Env = append(install.Env, "ECLUSA_ALLOW_ADDRESSES="+receiver.Listener.Addr().String(), "TEST_SECRET="+webhookSecret)
 		server, loads := install.Serve(), loadExample(t)
 		server.Run("run", harness.Example())
 		server.Run("run", filepath.Join(harness.Root(), "examples", "medallion"))
@@ -94,7 +124,8 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 			return id
 		}
 
-		t.Log("The disk fills under a run")
+		t.Log("The disk fills under a run and a delivery")
+		resume := stallDelivery(t, server, hook, receiver.URL)
 		inFlight := startSlowly("first")
 		emptyLog(t, filepath.Join(install.Dir, "temporal", "temporal.db"))
 		d.Fill(0)
@@ -119,6 +150,7 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 			}
 		}
 		assert.Contains(t, server.Fail("apply", harness.Example(), "--tenant", "late"), disk.Full)
+		close(resume)
 		until(t, "Temporal cannot write", func() bool { return strings.Contains(server.Log(), "UpdateWorkflowExecution") })
 		// Longer than a worker may go without a heartbeat, which Temporal cannot store.
 		time.Sleep(11 * time.Second)
@@ -130,6 +162,13 @@ func TestAFullDiskIsRefusedClearlyAndWorkResumes(t *testing.T) {
 		stored += 1000
 		api.OK("PUT", upload, sales)
 		landedOnce(inFlight)
+		until(t, "the delivery has ended", func() bool {
+			var all pb.ListDestinationsResponse
+			api.OK("GET", "/api/v1/destinations", "", &all)
+			return all.Destinations[0].Status.State == pb.DeliveryStatus_UP_TO_DATE
+		})
+		received, _ := hook.state()
+		assert.JSONEq(t, "["+numbered(50, `["k%02d","1"]`, ",")+"]", received)
 		api.Run("vendas")
 		server.Run("apply", harness.Example(), "--tenant", "late")
 		server.Run("load", "run", "protheus")

@@ -50,14 +50,15 @@ func nested(depth int, opening, middle, closing string) string {
 }
 
 func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
-	server := harness.NewEmbedded(t).Serve("--memory-limit", "256MiB")
+	peer := serveBombs(t)
+	server := harness.NewEmbedded(t).Serve("--memory-limit", "256MiB", "--allow-addresses", peer.Listener.Addr().String())
 	capMemory(t, server)
 	server.Run("run", harness.Folder(t, map[string]string{
-		"eclusa.yaml": "connectors: {erp: {stagings: {loose: {key: id, flexible: true, fields: {id: STRING}}}}}\npipelines: [sales.yaml]",
+		"eclusa.yaml": "connectors: {erp: {stagings: {loose: {key: id, flexible: true, fields: {id: STRING}}}}}\ndataModels: {hooked: {fields: {id: STRING}}}\npipelines: [sales.yaml]",
 		"sales.yaml":  "version: 1\nname: sales\ntables:\n  orders:\n    source: {file: a.csv}\n    columns: {id: STRING}\n",
 		"a.csv":       "id\na\n",
 	}))
-	api := server.API(server.Key("member"))
+	api := server.API(server.Key("tenant-admin"))
 	const megabyte = 1 << 20
 	quoted := func(text string) string {
 		encoded, err := json.Marshal(text)
@@ -118,7 +119,13 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 	upload("sheets.xlsx", workbookBomb(t, sheet, row, " ", 8<<10+1), "over 8 GB once inflated")
 	upload("texts.xlsx", workbookBomb(t, texts, "<sst>", "<si><t>x</t></si>", 600), "over 512 MB once inflated")
 	upload("cell.xlsx", workbookBomb(t, sheet, row+`<c t="inlineStr"><is><t>`, "x", memoryCap/megabyte), "over 16 MB")
-	upload("cells.xlsx", workbookBomb(t, sheet, row, "<c><v>1</v></c>", 1), "a cell outside the sheet")
+	upload("cells.xlsx", workbookBomb(t, sheet, row, "<c><v>1</v></c>", 2*memoryCap/megabyte), "row 1 .* over 16384 cells")
+	late := row + strings.Repeat("<c><v>1</v></c></row><row>", 20_000)
+	upload("late-cells.xlsx", workbookBomb(t, sheet, late, "<c><v>1</v></c>", 2*memoryCap/megabyte), "row 20001 .* over 16384 cells")
+	upload("late-cell.xlsx", workbookBomb(t, sheet, late+"<c><v>", "1", 2*memoryCap/megabyte), "row 20001 .* over 16 MB")
+	upload("count.xlsx", workbookBomb(t, texts, "<sst>", "<si><t>x</t></si>", 500), "over 20000000 different texts")
+	upload("nesting.xlsx", workbookBomb(t, "xl/workbook.xml", "<workbook>", "<a>", 63), "over 64 levels")
+	assert.Contains(t, announce(t, api, "/api/v1/pipelines/sales/tables/orders/files/large.csv", 16<<30+1), "over 16 GB")
 	upload("page.parquet", parquetOf(t, 0, 257*megabyte), "over 256 MB")
 	upload("row.parquet", parquetOf(t, 0, 17*megabyte), "row is over 16 MB")
 	upload("nesting.parquet", parquetOf(t, 1000, 1), "over 64 levels")
@@ -137,6 +144,11 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 	sql("CTEs", "WITH "+numbered(301, "t%d AS (SELECT 1)", ",")+" SELECT 1", "300")
 	sql("recursion", "WITH RECURSIVE r AS (SELECT 1 n UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r", "500")
 	sql("variable", "DECLARE v STRING DEFAULT REPEAT('x', 1000000); SET v = v || v", "at most 1 MB")
+	sql("variables", "DECLARE "+numbered(12, "v%d", ",")+" STRING DEFAULT REPEAT('x', 900000)", "all together 10 MB")
+	sql("loop", "FOR r IN (SELECT x FROM UNNEST(GENERATE_ARRAY(0, 100000)) x) DO SELECT 1; END FOR", "at most 100000 rows")
+	sql("calls", "CREATE TEMP FUNCTION f(x INT64) AS (x); SELECT [f(1)"+strings.Repeat(",f(1)", 5000)+"]", "5000 calls")
+	sql("result", "SELECT TRUE FROM UNNEST(GENERATE_ARRAY(1, 3163)), UNNEST(GENERATE_ARRAY(1, 3163))", "limit is 10000000")
+	refused("sql/Carol's page", "POST", "/sql/v1/query/v1/query", `{"query": "SELECT REPEAT('x', 100000) x FROM UNNEST(GENERATE_ARRAY(1, 200))"}`, http.StatusRequestEntityTooLarge, "over 16 MB")
 	sql("repeat", "SELECT REPEAT('x', 4000000000)", "(?i)limit|at most|exceed|too l")
 	sql("array", "SELECT GENERATE_ARRAY(1, 4000000000)", "more than 10000000 elements")
 	sql("memory", "SELECT LENGTH(STRING_AGG(REPEAT('x', 1000) || CAST(a + b AS STRING))) FROM UNNEST(GENERATE_ARRAY(1, 2000)) a, UNNEST(GENERATE_ARRAY(1, 2000)) b", "more memory")
@@ -148,11 +160,30 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 	}
 	definition("aliases", aliases, "larger than 4 MiB|a0")
 	definition("nesting", "tables: "+nested(400_000, "[", "", "]"), "depth")
+	definition("steps", "version: 1\nname: p\ntables: {t: {source: {file: a.csv}, columns: {a: STRING}, clean: ["+
+		numbered(101, "{replace: {column: a, find: x%d, with: y}}", ",")+"]}}", "at most 100 steps")
 	refused("manifest/nesting", "POST", "/api/v1/manifests", `{"manifest": {"path": "p.json", "text": "`+nested(megabyte, "[", "", "]")+`"}}`, http.StatusBadRequest, "depth|deep")
 	refused("table/fields", "PUT", "/api/v1/connectors/erp/stagings/wide",
 		`{"key": ["f0"], "fields": [`+numbered(2001, `{"name": "f%d", "type": "STRING"}`, ",")+`]}`, http.StatusBadRequest, "2000")
+	refused("model/arrays", "PUT", "/api/v1/models/m",
+		`{"fields": [`+nested(9, `{"name": "a", "type": "OBJECT", "repeated": true, "fields": [`, `{"name": "a", "type": "STRING"}`, "]}")+`]}`, http.StatusBadRequest, "inside 8 others")
+	refused("model/indexes", "PUT", "/api/v1/models/m", `{"fields": [`+numbered(17, `{"name": "f%d", "type": "STRING"}`, ",")+
+		`], "lowLatency": {"enabled": true, "indexes": [`+numbered(17, `"f%d"`, ",")+`]}}`, http.StatusBadRequest, "limit of 16")
+	refused("subscription/headers", "POST", "/api/v1/models/hooked/subscriptions",
+		`{"name": "s", "settings": {"url": "`+peer.URL+`", "headers": {`+numbered(33, `"X-%d": "v"`, ",")+`}}}`, http.StatusBadRequest, "at most 32 headers")
 	refused("schedule/expressions", "POST", "/api/v1/pipelines/sales/schedule/enable",
 		`{"timeZone": "UTC", "cronExpressions": [`+numbered(33, `"0 %d 8 * * ?"`, ",")+`]}`, http.StatusBadRequest, "at most 32 cron")
+
+	for name, message := range map[string]string{"endless": "download is larger than 64 MiB", "packed": "larger than 256 MiB, unpacked"} {
+		api.OK("POST", "/api/v1/apps", fmt.Sprintf(`{"name": %q, "repository": "%s/%[1]s.git"}`, name, peer.URL))
+		refused("git/"+name, "POST", "/api/v1/apps/"+name+"/checkout", "{}", http.StatusBadRequest, message)
+	}
+	api.OK("PATCH", "/api/v1/sources/shop", `{"url": "`+peer.URL+`"}`)
+	refused("source/page", "POST", "/api/v1/sources/shop/test", `{"target": "/endless"}`, http.StatusBadRequest, "page is larger than 64 MiB")
+	assert.Contains(t, server.Fail("run", harness.Folder(t, map[string]string{
+		"eclusa.yaml": "pipelines: [shop.yaml]",
+		"shop.yaml":   "version: 1\nname: shop\ntables: {tiny: {source: {connection: shop, path: /tiny, paging: {type: none}}, columns: {id: STRING}}}",
+	})), "more than 200000 rows")
 
 	assert.Equal(t, `[["0","1"]]`, api.Rows("SELECT (SELECT COUNT(*) FROM stg_erp_loose), COUNT(*) FROM silver_orders"), "nothing was stored, and the server goes on")
 	assert.Equal(t, []string{"n"}, api.Intake("erp.loose", `{"id": 1, "n": 1}`).AddedFields)

@@ -232,6 +232,8 @@ func badFiltersAreRefused(f *fixture) {
 	search.Filters[0].Value = strings.Repeat("x", store.MaxFilterBytes+1)
 	_, _, err = f.Find(f.Context(), f.copy, search)
 	assert.Equal(f, codes.ResourceExhausted, fault.Code(err))
+	_, _, err = f.Find(f.Context(), f.copy, store.Search{Filters: make([]store.Filter, store.MaxFilters+1)})
+	assert.ErrorContains(f, err, "filters are more than the limit of 32")
 }
 
 func indexBesideWrites(f *fixture) {
