@@ -119,7 +119,7 @@ func (t turn) compare(ctx context.Context, d catalog.Destination, limits Limits)
 		return err
 	}
 	// Named for the instant, since the job of a worker that died may still be filling an earlier one.
-	scratch := fmt.Sprintf("scratch_%s_%d", t.task.ID, instant)
+	scratch := fmt.Sprintf("%s%s_%d", warehouse.ScratchPrefix, t.task.ID, instant)
 	defer func() { _ = t.Warehouse.Drop(ctx, d.TenantID, scratch, scratch+"_dead") }() // a sweep takes what this leaves
 
 	scope := warehouse.Relations{"model": {Table: model}, "ledger": {Table: ledger}}

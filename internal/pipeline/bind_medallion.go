@@ -47,7 +47,7 @@ func (s Service) validateMedallion(ctx context.Context, tenant string, definitio
 			return side, nil, fmt.Errorf("%s: %w", node.Name, err)
 		}
 		side.Outline = append(side.Outline, outline)
-		imagined = append(imagined, plan.LayerTableOf(node, warehouse.Table{Name: "scratch_" + node.Name, Columns: node.Stored}))
+		imagined = append(imagined, plan.LayerTableOf(node, warehouse.Table{Name: warehouse.ScratchPrefix + node.Name, Columns: node.Stored}))
 	}
 	side.Definition.Functions = functions
 	return side, nil, nil

@@ -75,7 +75,7 @@ func Map(outputs []schema.Field, nulls []bool, target Target, run Run) (Mapping,
 }
 
 func (m *mapper) identity(run Run) {
-	id, found := m.take("__mdmId", text)
+	id, found := m.take(warehouse.OutputID, text)
 	if !found {
 		m.fail(fault.Invalid("the script returns no __mdmId: put --metadata-v2-- after its last column, or return the id under that name"))
 	}
@@ -110,7 +110,7 @@ func (m *mapper) lineage(target Target, run Run) {
 	m.find("__mdmTaskId")
 	m.find("__mdmSourceOperationTaskId")
 	for _, pair := range [][2]string{
-		{"__mdmStagingRecordIds", columnStagingRecord},
+		{warehouse.OutputStagingIDs, warehouse.ColumnStagingRecord},
 		{"__mdmSourceEntityNames", columnSourceNames},
 		{"__mdmCrosswalk", columnCrosswalk},
 	} {

@@ -92,7 +92,7 @@ func (m Mapping) returned(outputs []schema.Field, nulls []bool) (columns []Retur
 
 var metadataColumns = map[string]string{
 	"__mdmid": warehouse.ColumnID, "__mdmtenantid": warehouse.ColumnTenantID, "__mdmcounterforentity": ColumnStagingCounter,
-	"__mdmstagingrecordids": columnStagingRecord, "__mdmsourceentitynames": columnSourceNames, "__mdmcrosswalk": columnCrosswalk,
+	"__mdmstagingrecordids": warehouse.ColumnStagingRecord, "__mdmsourceentitynames": columnSourceNames, "__mdmcrosswalk": columnCrosswalk,
 }
 
 // StoredAs names, in lower case, the model's column that a script's column fills.

@@ -15,7 +15,6 @@ const (
 	ColumnStagingCounter = "mdmStagingCounter"
 	ColumnTaskID         = "mdmTaskId"
 	ColumnErrors         = "mdmErrors"
-	columnStagingRecord  = "mdmStagingRecord"
 	columnSourceNames    = "mdmSourceEntityNames"
 	columnCrosswalk      = "mdmCrosswalk"
 )
@@ -43,7 +42,7 @@ func Metadata() []schema.Field {
 	return append(warehouse.Metadata(),
 		schema.Field{Name: ColumnStagingCounter, Type: schema.Of(schema.Int64)},
 		schema.Field{Name: ColumnTaskID, Type: text},
-		schema.Field{Name: columnStagingRecord, Type: text},
+		schema.Field{Name: warehouse.ColumnStagingRecord, Type: text},
 		schema.Field{Name: columnSourceNames, Type: text},
 		schema.Field{Name: columnCrosswalk, Type: text},
 		schema.Field{Name: "mdmPreviousIds", Type: text},

@@ -13,11 +13,9 @@ import (
 	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
-const scratchPrefix = "scratch_"
-
 // Scratch names one of an attempt's tables. The name leads back to the task, which is how a sweep knows whether it is needed.
 func (r Ref) Scratch(role string, index int) string {
-	return fmt.Sprintf("%s%s_%d_%s%d", scratchPrefix, r.Task, r.Attempt, role, index)
+	return fmt.Sprintf("%s%s_%d_%s%d", warehouse.ScratchPrefix, r.Task, r.Attempt, role, index)
 }
 
 func (r Ref) output(step int) string { return r.Scratch("", step) }
@@ -53,7 +51,7 @@ func (r Runner) needs(ctx context.Context, table string, ending Ref) (bool, erro
 	if until, leased := warehouse.ScratchLease(table); leased {
 		return time.Now().Before(until), nil
 	}
-	id, _, _ := strings.Cut(strings.TrimPrefix(table, scratchPrefix), "_")
+	id, _, _ := strings.Cut(strings.TrimPrefix(table, warehouse.ScratchPrefix), "_")
 	task, err := r.Catalog.Task(ctx, ending.Tenant, id)
 	if err != nil {
 		return false, err

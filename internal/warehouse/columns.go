@@ -62,10 +62,19 @@ const (
 	ColumnPipeline = "_eclusaPipeline"
 )
 
+// ColumnStagingRecord lists the ids of the staging rows behind a model's row.
+const ColumnStagingRecord = "mdmStagingRecord"
+
+// The columns in which a script returns ColumnID and ColumnStagingRecord.
+const (
+	OutputID         = "__mdmId"
+	OutputStagingIDs = "__mdmStagingRecordIds"
+)
+
 // HoldsIDs reports whether a table's column, or a script's, has a different hash in nearly every row.
 func HoldsIDs(column string) bool {
 	switch column {
-	case ColumnID, "mdmStagingRecord", "__mdmId", "__mdmStagingRecordIds":
+	case ColumnID, ColumnStagingRecord, OutputID, OutputStagingIDs:
 		return true
 	default:
 		return false

@@ -49,7 +49,7 @@ type Store interface {
 	// A repeat is done if only the kept table is left, and replaces it if the scratch table was made again.
 	// It is NotFound if there is neither.
 	Keep(ctx context.Context, tenant string, scratch, as Table) error
-	// Scratch lists the tables that Build and Fill made, named scratch_*, and creates nothing for a tenant that has no data.
+	// Scratch lists the tables that Build and Fill made, and creates nothing for a tenant that has no data.
 	Scratch(ctx context.Context, tenant string) ([]string, error)
 	// Size measures all that a tenant stores, runs no query, and creates nothing for a tenant that has no data.
 	Size(ctx context.Context, tenant string) (Size, error)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/eclusa-data/eclusa/internal/fault"
 	"github.com/eclusa-data/eclusa/internal/sqltext"
+	"github.com/eclusa-data/eclusa/internal/warehouse"
 )
 
 func (w *Warehouse) managedDataset(tenant string) *bq.Dataset {
@@ -37,7 +38,7 @@ func (w *Warehouse) working(tenant, table string) *bq.Table {
 var storedSuffix = regexp.MustCompile(`_[0-9a-f]{12}$`)
 
 func isScratch(name string) bool {
-	return strings.HasPrefix(name, "scratch_") && !storedSuffix.MatchString(name)
+	return strings.HasPrefix(name, warehouse.ScratchPrefix) && !storedSuffix.MatchString(name)
 }
 
 // locate finds a warehouse.Table by its name.

@@ -22,7 +22,7 @@ func (w *Warehouse) Keep(ctx context.Context, tenant string, scratch, as warehou
 	if err != nil && !fault.IsNotFound(err) {
 		return err
 	}
-	if versioned := err == nil; versioned || !isScratch(scratch.Name) || strings.HasPrefix(as.Name, "scratch_") {
+	if versioned := err == nil; versioned || !isScratch(scratch.Name) || strings.HasPrefix(as.Name, warehouse.ScratchPrefix) {
 		return fmt.Errorf("keep %s as %s: only a scratch table is kept, and under a name of its own", scratch.Name, as.Name)
 	}
 	source := w.working(tenant, scratch.Name)

@@ -164,7 +164,7 @@ func (w *Warehouse) Scratch(ctx context.Context, tenant string) (tables []string
 	}
 	defer release()
 	rows, err := readRows(ctx, db.sql, `SELECT table_name FROM duckdb_tables()
-		WHERE database_name = current_database() AND schema_name = 'main' AND starts_with(table_name, 'scratch_')
+		WHERE database_name = current_database() AND schema_name = 'main' AND starts_with(table_name, '`+warehouse.ScratchPrefix+`')
 			AND table_name NOT IN (SELECT name FROM eclusa.tables)`, []schema.Field{{Type: schema.Of(schema.String)}})
 	for _, row := range rows {
 		tables = append(tables, row[0].(string))

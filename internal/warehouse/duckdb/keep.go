@@ -24,7 +24,7 @@ func (w *Warehouse) Keep(ctx context.Context, tenant string, scratch, as warehou
 		return err
 	}
 	defer release()
-	if db.isVersioned(scratch.Name) || db.isVersioned(as.Name) || !strings.HasPrefix(scratch.Name, "scratch_") || strings.HasPrefix(as.Name, "scratch_") {
+	if db.isVersioned(scratch.Name) || db.isVersioned(as.Name) || !strings.HasPrefix(scratch.Name, warehouse.ScratchPrefix) || strings.HasPrefix(as.Name, warehouse.ScratchPrefix) {
 		return fmt.Errorf("keep %s as %s: only a scratch table is kept, and under a name of its own", scratch.Name, as.Name)
 	}
 	return db.transact(ctx, func(conn *sql.Conn) error {

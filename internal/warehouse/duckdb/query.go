@@ -53,7 +53,7 @@ func (w *Warehouse) Build(ctx context.Context, query warehouse.Query, scratch st
 	}
 
 	query.Batch = true
-	s := &session{script: script.Session{Query: query}, db: db, destination: quote(scratch)}
+	s := &session{script: script.Session{Query: query}, db: db, destination: quote(scratch), compresses: true}
 	if err := w.execute(ctx, s); err != nil {
 		return warehouse.Built{}, err
 	}

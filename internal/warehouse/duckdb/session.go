@@ -26,6 +26,8 @@ type session struct {
 	// destination is the table that gets each query's rows, and rows counts them.
 	destination string
 	rows        int64
+	// compresses is set if the destination is in the tenant's file, and not in memory.
+	compresses bool
 	// explains is set if a rehearsal is to collect plans.
 	explains bool
 	plans    []string
@@ -91,7 +93,7 @@ func (s *session) Query(ctx context.Context, statement googlesql.Statement, quer
 		// A transaction writes to one database only, and the destination may be in another.
 		rows, err = s.store(ctx, "TEMP TABLE", heldResult, text)
 		s.holds = err == nil
-	case s.script.Batch && slices.ContainsFunc(query.Outputs, func(o resolved.Output) bool { return warehouse.HoldsIDs(o.Name) }):
+	case s.compresses && slices.ContainsFunc(query.Outputs, func(o resolved.Output) bool { return warehouse.HoldsIDs(o.Name) }):
 		rows, err = s.storeWithIDs(ctx, query.Fields(), text)
 	default:
 		rows, err = s.store(ctx, "TABLE", s.destination, text)

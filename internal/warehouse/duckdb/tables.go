@@ -153,7 +153,7 @@ func (w *Warehouse) Drop(ctx context.Context, tenant string, tables ...string) e
 		switch {
 		case db.isVersioned(table):
 			err = db.dropVersioned(ctx, table)
-		case strings.HasPrefix(table, "scratch_"):
+		case strings.HasPrefix(table, warehouse.ScratchPrefix):
 			scratch = append(scratch, "DROP TABLE IF EXISTS "+quote(table))
 		default:
 			err = db.dropUnversioned(ctx, table)

@@ -5,7 +5,10 @@ import (
 	"time"
 )
 
-const leasedName = "scratch_until%d_%s"
+// ScratchPrefix begins the name of every table that Build and Fill make.
+const ScratchPrefix = "scratch_"
+
+const leasedName = ScratchPrefix + "until%d_%s"
 
 // LeasedScratch names a scratch table that no task owns, and that is needed until a time at the latest.
 func LeasedScratch(id string, until time.Time) string {
