@@ -189,6 +189,9 @@ func reportOf(task catalog.Task, steps []catalog.TaskStep) catalog.RefreshReport
 
 func describeReport(report catalog.RefreshReport) string {
 	totals := report.Totals()
-	return fmt.Sprintf("%s together: Silver has %s, and %s %d", english.Plural(len(report.Tables), "table", ""),
-		english.Plural(int(totals.Silver), "row", ""), english.Plural(totals.Marts, "mart has", "marts have"), totals.Gold)
+	text := fmt.Sprintf("%s together: Silver has %s", english.Plural(len(report.Tables), "table", ""), english.Plural(int(totals.Silver), "row", ""))
+	if totals.Marts == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s, and %s %s", text, english.Plural(totals.Marts, "mart has", "marts have"), english.Plural(int(totals.Gold), "row", ""))
 }
