@@ -27,23 +27,29 @@ type udf struct {
 
 func registerScalars(conn *sql.Conn) error {
 	for _, function := range scalar.All() {
-		infos := make([]duckdb.TypeInfo, len(function.Args)+1)
-		for i, kind := range append([]schema.Kind{function.Result}, function.Args...) {
-			typ := schema.Of(kind)
-			if kind == schema.Array {
-				typ = schema.ArrayOf(schema.Of(schema.String))
-			}
-			var err error
-			if infos[i], err = appenderType(typ); err != nil {
-				return err
-			}
-		}
-		config := duckdb.ScalarFuncConfig{ResultTypeInfo: infos[0], InputTypeInfos: infos[1:]}
-		if err := duckdb.RegisterScalarUDF(conn, function.Name, &udf{function, config}); err != nil {
+		if err := registerScalar(conn, function); err != nil {
 			return fmt.Errorf("register %s: %w", function.Name, err)
 		}
 	}
 	return nil
+}
+
+func registerScalar(conn *sql.Conn, function scalar.Function) (err error) {
+	if function.Quick != nil {
+		return registerQuick(conn, function.Name)
+	}
+	infos := make([]duckdb.TypeInfo, len(function.Args)+1)
+	for i, kind := range append([]schema.Kind{function.Result}, function.Args...) {
+		typ := schema.Of(kind)
+		if kind == schema.Array {
+			typ = schema.ArrayOf(schema.Of(schema.String))
+		}
+		if infos[i], err = appenderType(typ); err != nil {
+			return err
+		}
+	}
+	config := duckdb.ScalarFuncConfig{ResultTypeInfo: infos[0], InputTypeInfos: infos[1:]}
+	return duckdb.RegisterScalarUDF(conn, function.Name, &udf{function, config})
 }
 
 func (u *udf) Config() duckdb.ScalarFuncConfig { return u.config }

@@ -13,6 +13,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"github.com/eclusa-data/eclusa/internal/schema"
+	"github.com/eclusa-data/eclusa/internal/warehouse/duckdb/scalar"
 )
 
 // The layouts of DuckDB's C interface.
@@ -22,8 +23,7 @@ type (
 		length uint32
 		bytes  [12]byte
 	}
-	listSlot    struct{ offset, length uint64 }
-	hugeintSlot struct{ lower, upper uint64 }
+	listSlot struct{ offset, length uint64 }
 )
 
 const (
@@ -96,17 +96,33 @@ func (f *vectorFiller) fill(vector mapping.Vector, start int, t schema.Type, val
 	}
 }
 
+// validity has a bit for each of a vector's rows that is not NULL. It is nil while none is.
+type validity []uint64
+
+func validityOf(s span) validity {
+	if mask := mapping.VectorGetValidity(s.vector); mask != nil {
+		return unsafe.Slice((*uint64)(mask), (s.start+s.rows+63)/64)
+	}
+	return nil
+}
+
+func (v validity) has(row int) bool { return v == nil || v[row/64]&(1<<(row%64)) != 0 }
+
+// clear makes a row of a span NULL.
+func (v *validity) clear(to span, row int) {
+	if *v == nil {
+		mapping.VectorEnsureValidityWritable(to.vector)
+		*v = validityOf(to)
+	}
+	(*v)[(to.start+row)/64] &^= 1 << ((to.start + row) % 64)
+}
+
 func markNulls(to span, values []any) {
-	var valid []uint64
+	var valid validity
 	for row, value := range values {
-		if value != nil {
-			continue
+		if value == nil {
+			valid.clear(to, row)
 		}
-		if valid == nil {
-			mapping.VectorEnsureValidityWritable(to.vector)
-			valid = unsafe.Slice((*uint64)(mapping.VectorGetValidity(to.vector)), (to.start+to.rows+63)/64)
-		}
-		valid[(to.start+row)/64] &^= 1 << ((to.start + row) % 64)
 	}
 }
 
@@ -188,19 +204,18 @@ func (f *vectorFiller) fillStruct(to span, fields []schema.Field, values []any) 
 }
 
 // billionths scales a NUMERIC in plain decimal notation to the integer that DuckDB stores.
-func billionths(plain string) (n hugeintSlot) {
+func billionths(plain string) (n scalar.Stored) {
 	unsigned, negative := strings.CutPrefix(plain, "-")
 	whole, fraction, _ := strings.Cut(unsigned, ".")
 	for _, digits := range [...]string{whole, fraction, "000000000"[len(fraction):]} {
 		for i := range len(digits) {
-			high, low := bits.Mul64(n.lower, 10)
+			high, low := bits.Mul64(n.Lower, 10)
 			low, carry := bits.Add64(low, uint64(digits[i]-'0'), 0)
-			n = hugeintSlot{lower: low, upper: n.upper*10 + high + carry}
+			n = scalar.Stored{Lower: low, Upper: n.Upper*10 + high + carry}
 		}
 	}
 	if negative {
-		lower, borrow := bits.Sub64(0, n.lower, 0)
-		n = hugeintSlot{lower: lower, upper: -n.upper - borrow}
+		return n.Negated()
 	}
 	return n
 }

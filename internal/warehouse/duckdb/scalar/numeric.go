@@ -11,8 +11,8 @@ import (
 
 func init() {
 	register(map[string]Function{
-		"numeric_multiply": failing(binary(multiply)),
-		"numeric_divide":   failing(binary(divide)),
+		"numeric_multiply": quickened(failing(binary(multiply)), multiplyStored),
+		"numeric_divide":   quickened(failing(binary(divide)), divideStored),
 		"round_numeric":    failing(ternary(roundNumeric)),
 		"text_to_numeric":  unary(textToNumeric),
 		"parse_numeric":    failing(unary(parseNumeric)),

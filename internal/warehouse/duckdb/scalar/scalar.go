@@ -1,5 +1,5 @@
 // Package scalar holds the functions that DuckDB cannot compute exactly, in plain
-// Go. Each costs a call per row, so templates keep them for rare inputs.
+// Go. Each costs a call per row, so templates keep them for rare inputs, unless they have a Quick form.
 package scalar
 
 import (
@@ -25,6 +25,8 @@ type Function struct {
 	// Fails is set if Call can return an error.
 	Fails bool
 	Call  func(args []any) (any, error)
+	// Quick, if set, gives Call's result for most pairs of NUMERICs, fast enough to be called on every row.
+	Quick func(a, b Stored) (result Stored, ok bool)
 }
 
 // Strings is an ARRAY<STRING>, the one kind of array that a Function knows. An item may be nil.
@@ -106,6 +108,11 @@ func (f Function) safe() Function {
 
 func failing(f Function) Function {
 	f.Fails = true
+	return f
+}
+
+func quickened(f Function, quick func(a, b Stored) (Stored, bool)) Function {
+	f.Quick = quick
 	return f
 }
 
