@@ -8,6 +8,8 @@ import (
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/temporal"
+
+	"github.com/eclusa-data/eclusa/internal/freeport"
 )
 
 const loopback = "127.0.0.1"
@@ -19,32 +21,13 @@ type servicePorts map[primitives.ServiceName]int
 func reservePorts() (servicePorts, error) {
 	ports := servicePorts{}
 	for _, name := range temporal.DefaultServices {
-		listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+		port, err := freeport.Reserve()
 		if err != nil {
-			return nil, fmt.Errorf("find a free port: %w", err)
-		}
-		defer listener.Close()
-		if err := leaveInTimeWait(listener); err != nil {
 			return nil, fmt.Errorf("reserve a port: %w", err)
 		}
-		ports[primitives.ServiceName(name)] = listener.Addr().(*net.TCPAddr).Port
+		ports[primitives.ServiceName(name)] = port
 	}
 	return ports, nil
-}
-
-// leaveInTimeWait closes a connection from the listener's side. For the next minute,
-// Linux gives that port to nobody who asks for a free one, yet lets it be bound by number.
-func leaveInTimeWait(listener net.Listener) error {
-	dialed, err := net.Dial("tcp", listener.Addr().String())
-	if err != nil {
-		return err
-	}
-	defer dialed.Close()
-	accepted, err := listener.Accept()
-	if err != nil {
-		return err
-	}
-	return accepted.Close()
 }
 
 func (p servicePorts) address(service primitives.ServiceName) string {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -91,7 +92,9 @@ func (i *Install) process(args ...string) *exec.Cmd {
 	require.NoError(i.T, err)
 	cmd := exec.Command(path, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "ECLUSA_") })
-	cmd.Env = append(append(cmd.Env, "ECLUSA_DATA_DIR="+i.Dir, "ECLUSA_CONFIG="+os.DevNull), i.Env...)
+	// The weekly consolidation would otherwise fall into some test's count of tasks or rows.
+	notToday := fmt.Sprintf("ECLUSA_CONSOLIDATION_CRON=0 0 2 ? * %d", (time.Now().Weekday()+3)%7+1)
+	cmd.Env = append(append(cmd.Env, "ECLUSA_DATA_DIR="+i.Dir, "ECLUSA_CONFIG="+os.DevNull, notToday), i.Env...)
 	return cmd
 }
 

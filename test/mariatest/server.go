@@ -15,10 +15,11 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
-	"github.com/eclusa-data/eclusa/test/freeport"
+	"github.com/eclusa-data/eclusa/internal/freeport"
 )
 
 var errNotInstalled = errors.New("MariaDB is not installed")
@@ -80,14 +81,14 @@ func start() (_ *server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.address = "127.0.0.1:" + port
+	s.address = "127.0.0.1:" + strconv.Itoa(port)
 	input, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	supervisor := command("sh", append([]string{"-c", supervise, "sh", program}, append(options,
-		"--user="+owner.Username, "--bind-address=127.0.0.1", "--port="+port, "--socket="+dir+"/socket",
+		"--user="+owner.Username, "--bind-address=127.0.0.1", "--port="+strconv.Itoa(port), "--socket="+dir+"/socket",
 		"--init-file="+dir+"/init.sql", "--ssl-cert="+dir+"/cert.pem", "--ssl-key="+dir+"/key.pem", "--default-time-zone=-03:00")...)...)
 	supervisor.Stdin, s.lifeline = input, lifeline
 	if err := supervisor.Start(); err != nil {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/eclusa-data/eclusa/test/freeport"
+	"github.com/eclusa-data/eclusa/internal/freeport"
 )
 
 var errNotInstalled = errors.New("PostgreSQL is not installed")
@@ -105,7 +105,7 @@ func start() (_ *server, err error) {
 		return nil, err
 	}
 	defer input.Close()
-	supervisor := command("sh", "-c", supervise, "sh", filepath.Join(programs, "postgres"), "-D", "data", "-p", port,
+	supervisor := command("sh", "-c", supervise, "sh", filepath.Join(programs, "postgres"), "-D", "data", "-p", strconv.Itoa(port),
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=400", "--shared_buffers=32MB",
 		"--fsync=off", "--full_page_writes=off", "--dynamic_shared_memory_type=mmap")
 	supervisor.Stdin = input
@@ -113,7 +113,7 @@ func start() (_ *server, err error) {
 		return nil, errors.Join(err, lifeline.Close())
 	}
 	s := &server{lifeline: lifeline, url: url.URL{
-		Scheme: "postgres", User: url.UserPassword("eclusa", password), Host: "127.0.0.1:" + port, Path: "/postgres", RawQuery: "sslmode=disable",
+		Scheme: "postgres", User: url.UserPassword("eclusa", password), Host: "127.0.0.1:" + strconv.Itoa(port), Path: "/postgres", RawQuery: "sslmode=disable",
 	}}
 	if err := s.waitUntilReady(); err != nil {
 		log, _ := os.ReadFile(filepath.Join(dir, "log"))
