@@ -55,7 +55,7 @@ chaos-cluster: build bin/temporald
 BENCH ?= .
 bench: build bin/temporald
 	go test $(LDFLAGS) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./test/bench
-	! echo TPCH | grep -qE '$(BENCH)' || go test $(LDFLAGS) -run '^$$' -bench TPCH -benchtime 12x -timeout 2h ./internal/warehouse/duckdb
+	! echo TPCH | grep -qE '$(BENCH)' || go test $(LDFLAGS) -run '^$$' -bench TPCH -benchtime 12x -v -timeout 2h ./internal/warehouse/duckdb
 
 # Needs buf on the PATH; the plugins are pinned in tools/go.mod.
 generate:
