@@ -22,8 +22,7 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 		if time.Since(start) < time.Second {
 			committed = s.Catalog.NextCommit()
 		}
-		// The task first: once it has ended, its log is whole.
-		task, err := s.Catalog.Task(ctx, actor.Tenant.ID, id)
+		task, lines, err := s.news(ctx, actor.Tenant.ID, id, lastLine)
 		if err != nil {
 			return err
 		}
@@ -32,10 +31,6 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 			if err := s.offer(ctx, task, actor.Tenant); err != nil {
 				return err
 			}
-		}
-		lines, err := s.Catalog.LogLines(ctx, id, lastLine)
-		if err != nil {
-			return err
 		}
 		if len(lines) > 0 {
 			lastLine = lines[len(lines)-1].Line
@@ -58,4 +53,15 @@ func (s Service) Follow(ctx context.Context, actor catalog.Actor, id string, rep
 			return ctx.Err()
 		}
 	}
+}
+
+// news reads a task and its log after a line. The task is never older than those lines, and once it has ended they are all there.
+func (s Service) news(ctx context.Context, tenant, id string, lastLine int) (task catalog.Task, lines []catalog.LogLine, err error) {
+	if lines, err = s.Catalog.LogLines(ctx, id, lastLine); err != nil {
+		return task, nil, err
+	}
+	if task, err = s.Catalog.Task(ctx, tenant, id); err == nil && task.HasEnded() {
+		lines, err = s.Catalog.LogLines(ctx, id, lastLine)
+	}
+	return task, lines, err
 }
