@@ -23,7 +23,7 @@ func BenchmarkConsolidation(b *testing.B) {
 		countStaged(b, api, standard.rows())
 		took := timed(func() { consolidate(api) })
 		countStaged(b, api, int(standard))
-		f.held(stop(server))
+		f.held(server.Stop())
 		f.add(took, bareOn(b, install, func(db *sql.DB, staging string) {
 			var deleted int
 			require.NoError(b, db.QueryRow(fmt.Sprintf(bareConsolidation, staging)).Scan(&deleted))

@@ -135,7 +135,7 @@ func BenchmarkIntakeBesideARun(b *testing.B) {
 		busy = append(busy, during(func() { standard.run(b, runner) })...)
 	}
 	b.Logf("%d requests alone, with a median of %s; %d beside a run, with %s", len(idle), rounded(median(idle)), len(busy), rounded(median(busy)))
-	f := figure{work: "Intake p99 beside a run", target: 5, peak: stop(server)}
+	f := figure{work: "Intake p99 beside a run", target: 5, peak: server.Stop()}
 	f.add(percentile(busy, 99), percentile(idle, 99))
 	f.report(b)
 }

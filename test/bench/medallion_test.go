@@ -141,7 +141,7 @@ func BenchmarkMedallion(b *testing.B) {
 		require.Contains(b,
 			server.Run("sql", "--json", "SELECT SUM(revenue) * 100, SUM(orders), (SELECT COUNT(*) FROM rejected_sales) FROM gold_monthly"),
 			fmt.Sprintf(`[["%d","%d","%d"]]`, want.cents, want.orders, want.rejected))
-		f.held(stop(server))
+		f.held(server.Stop())
 		f.add(took, bareSales(b, file, want))
 	}
 	f.report(b)

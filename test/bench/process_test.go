@@ -46,9 +46,3 @@ func alone(b *testing.B, install *harness.Install, args ...string) (took time.Du
 	require.NoError(b, err, output.String())
 	return took, peak
 }
-
-// stop ends a server, and returns its peak memory.
-func stop(server *harness.Server) int64 {
-	defer server.Stop()
-	return harness.PeakMemory(server.PID())
-}

@@ -40,7 +40,7 @@ func BenchmarkFullRun(b *testing.B) {
 		countStaged(b, api, standard.rows())
 		took := timed(func() { standard.run(b, api) })
 		standard.checkModel(b, api)
-		f.held(stop(server))
+		f.held(server.Stop())
 		f.add(took, bareOn(b, install, func(db *sql.DB, staging string) {
 			var written int
 			require.NoError(b, db.QueryRow(fmt.Sprintf(bareRun, staging)).Scan(&written))
@@ -89,7 +89,7 @@ func BenchmarkThreeRows(b *testing.B) {
 			require.NoError(b, run.Get(b.Context(), nil))
 		}))
 	}
-	f.held(stop(server))
+	f.held(server.Stop())
 	f.report(b)
 }
 
@@ -109,6 +109,6 @@ func BenchmarkIncrement(b *testing.B) {
 		large.Intake("erp.orders", changes.String())
 		f.add(timed(func() { require.EqualValues(b, rows, large.Run("orders").Rows.Written) }), runThreeRows(b, small))
 	}
-	f.held(stop(server))
+	f.held(server.Stop())
 	f.report(b)
 }

@@ -33,7 +33,7 @@ func (o orders) throughStages(b *testing.B, file string) (all []measured) {
 		server := install.Serve()
 		countStaged(b, server.API(key), o.rows())
 		took := timed(func() { work(server.API(key)) })
-		all = append(all, measured{took, stop(server)})
+		all = append(all, measured{took, server.Stop()})
 	}
 	server := install.Serve()
 	countStaged(b, server.API(key), int(o))

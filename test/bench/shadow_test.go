@@ -26,7 +26,7 @@ func BenchmarkShadow(b *testing.B) {
 	for range 7 {
 		f.add(timed(func() { standard.shadow(b, server.API(key)) }), bareShadow(b, install))
 	}
-	f.held(stop(server))
+	f.held(server.Stop())
 	f.report(b)
 }
 

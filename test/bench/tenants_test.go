@@ -70,7 +70,7 @@ func BenchmarkScheduledTenants(b *testing.B) {
 	}
 	b.Logf("made in %s, scheduled in %s", rounded(making), rounded(enabling))
 	files := mostFiles()
-	report = append(report, fmt.Sprintf("%d scheduled tenants\t%s\t\t\t\t%d MB\tall ran, with at most %d open files", *tenants, rounded(last.Sub(due)), stop(server)/1e6, files))
+	report = append(report, fmt.Sprintf("%d scheduled tenants\t%s\t\t\t\t%d MB\tall ran, with at most %d open files", *tenants, rounded(last.Sub(due)), server.Stop()/1e6, files))
 }
 
 // scheduledRun waits for a tenant's one run, which must have written its rows.
